@@ -1,0 +1,104 @@
+"""Cells as text: missing marks, and one spelling for each category."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+SAMPLE_SIZE = 1000
+MISSING = frozenset(
+    {"", "na", "n/a", "n.a.", "nan", "null", "?", ".", "<na>", "\\n"}
+    | {"#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"}
+)
+# Among words these can be answers: "none" for a drug, "-" for a negative test.
+NO_NUMBER = MISSING | {"none", "missing", "-", "--", "–", "—"}
+PADDING = " \t\r\n\0\x1a\xa0\u200b\u202f\u3000\ufeff"
+NUMBER_LIKE = re.compile(r"[<>≤≥= ]*[-+−]?([.,]?\d[\d.,'\s]*(e[-+]?\d+)?%?|inf)", re.IGNORECASE)
+CODE = re.compile(r"-?\d+(\.\d+)?")
+
+
+@dataclass(frozen=True)
+class Marks:
+    """Values that the user declared missing. A number matches however it is written."""
+
+    words: frozenset[str] = frozenset()
+    numbers: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, values: Iterable[object]) -> "Marks":
+        words = frozenset(spell(value).strip().lower().replace("−", "-") for value in values)
+        return cls(words, tuple(float(word) for word in words if CODE.fullmatch(word)))
+
+
+def spell(cell: object) -> str:
+    """A cell of any type as text; a whole number has no decimals, a missing value no text."""
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, bytes):
+        return cell.decode(errors="replace")
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return ""
+    if isinstance(cell, float | np.floating) and cell.is_integer():
+        return str(int(cell))
+    return str(cell)
+
+
+def is_text(column: pd.Series) -> bool:
+    return column.dtype != object and pd.api.types.is_string_dtype(column.dtype)
+
+
+def text_of(column: pd.Series) -> pd.Series:
+    """Every cell spelled out and trimmed."""
+    if not (is_text(column) or column.dtype.kind in "iu"):
+        column = pd.Series([spell(cell) for cell in column], dtype="str")
+    return column.astype("str").fillna("").str.strip(PADDING)
+
+
+def sample_of(column: pd.Series, size: int = SAMPLE_SIZE) -> pd.Series:
+    """About ``size`` cells from all over the column. An odd step sees both of alternating rows."""
+    return column if len(column) <= size else column.iloc[:: len(column) // size | 1]
+
+
+def category_key(level: str) -> str:
+    """What stays of a category without letter case, letter width and a closing full stop."""
+    key = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
+    # Genotypes AA, Aa and aa differ by case alone.
+    return level if len(key) == 2 and key[0] == key[1] else key
+
+
+def read_categories(column: pd.Series, marks: Marks, decimal: str) -> tuple[pd.Series, int]:
+    """A categorical of text, and how many cells were respelled to match a commoner spelling."""
+    codes, found = pd.factorize(text_of(column) if column.dtype == object else column)
+    levels = [_level(text, decimal) for text in text_of(pd.Series(found))]
+    coded = any(map(CODE.fullmatch, levels)) and all(
+        CODE.fullmatch(level) or level.lower() in NO_NUMBER for level in levels
+    )
+    absent = marks.words | (NO_NUMBER | {"inf", "-inf"} if coded else MISSING)
+    counts: dict[str, int] = {}
+    for level, count in zip(levels, np.bincount(codes[codes >= 0]), strict=True):
+        if level.lower() not in absent:
+            counts[level] = counts.get(level, 0) + int(count)
+
+    usual: dict[str, str] = {}
+    for level in sorted(counts, key=lambda level: (-counts[level], level)):
+        usual.setdefault(category_key(level), level)
+    categories = sorted(usual.values(), key=float if coded else None)
+    place = {category_key(level): at for at, level in enumerate(categories)}
+    recode = [place[category_key(level)] if level in counts else -1 for level in levels]
+    values = pd.Categorical.from_codes(
+        np.array([*recode, -1])[codes], pd.Index(categories, dtype="str")
+    )
+    return pd.Series(values), sum(counts.values()) - sum(counts[level] for level in categories)
+
+
+def _level(text: str, decimal: str) -> str:
+    """The same text for 1, 1.0 and "1", and for TRUE and True."""
+    number = text.replace(decimal, ".")
+    if "." in number and CODE.fullmatch(number):
+        return number.rstrip("0").removesuffix(".")
+    if text.lower() in ("true", "false"):
+        return text.capitalize()
+    return " ".join(unicodedata.normalize("NFC", text).split())

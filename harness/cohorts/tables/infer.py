@@ -1,0 +1,101 @@
+"""Signs that a column is not a measurement. Dropping a real one is the worse mistake."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from harness.cohorts.tables.cells import sample_of, text_of
+
+MAX_LEVELS = 50
+PERSON = "patient|pat|pt|subject|subj|participant|person|respondent|donor"
+ITEM = f"{PERSON}|case|record|sample|specimen|study|row|serial|encounter|admission|accession"
+NUMBER = "no|nr|num|number|code|key"
+ID_NAME = re.compile(
+    rf"(.* )?(id|uid|uuid|identifier|mrn)( ({NUMBER}|\d+))?|id .*|({ITEM}|usubj|hadm|visit|[pe])id"
+    rf"|seqn|ssn|({PERSON}|(medical )?record|nhs) ?({NUMBER}|nbr)"
+)
+# These also name measurements (NO is nitric oxide), so the values must agree.
+WEAK_ID_NAME = re.compile(rf"(.* )?({ITEM}|hospital|lab) ?({NUMBER})|{ITEM}|{NUMBER}|index|obs|")
+UNNAMED = re.compile(r"column 1|unnamed 0")
+DATE_NAME = re.compile(r"(.* )?(date|datum|fecha|dob|birthdate|datetime|timestamp)( .*)?")
+NOTE_NAME = re.compile(r"(.* )?(notes?|comments?|remarks?)|((first|last|full|patient) ?|sur)?name")
+OUTCOME_NAME = re.compile(
+    r"(.* )?(outcome|death|died|mortality|survival)( .*)?"
+    r"|event|label|target|class|classification|diagnosis|group|cluster"
+)
+MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+TIME = r"\d{1,2}:[0-5]\d"
+DATE = re.compile(
+    rf"(?:\d{{1,4}}[-/.]\d{{1,2}}[-/.]\d{{1,4}}|(?:19|20)\d\d-[01]\d|[01]?\d/(?:19|20)\d\d"
+    rf"|\d{{0,2}}[-/. ]*{MONTH}[-/., ]*(?:\d{{1,2}},? )?\d{{2,4}})(?:[T :,]+{TIME}.*)?"
+    rf"|{TIME}:\d\d.*|[0-2]\d:[0-5]\d",
+    re.IGNORECASE,
+)
+
+
+def words_of(name: str) -> str:
+    """``PatientID`` and ``patient_id`` both give ``patient id``."""
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def is_dates(present: list[str]) -> bool:
+    return 2 * sum(DATE.fullmatch(cell) is not None for cell in present) > len(present)
+
+
+def is_date_numbers(words: str, values: np.ndarray) -> bool:
+    """Named as a date, and too large for a count of days: a serial day, or 20240131."""
+    return DATE_NAME.fullmatch(words) is not None and np.median(values) > 10_000
+
+
+def numeric_id_sign(words: str, column: pd.Series, values: np.ndarray) -> str | None:
+    """Why these whole numbers identify rows, if they do. Being all different is not enough."""
+    count = len(values)
+    if values.max() - values.min() == count - 1 and are_distinct(values):
+        # Ages 20 to 59 are consecutive too; a counter starts at 0, 1 or a high number.
+        start = values.min()
+        in_order = bool((values[1:] > values[:-1]).all())
+        if count >= (5 if in_order else 20) and (start in (0, 1) or start >= 1000):
+            return "row number"
+    if re.fullmatch(PERSON, words) and len(np.unique(values)) > max(2, count / 20):
+        return "identifier, by its name"
+    if (WEAK_ID_NAME.fullmatch(words) or UNNAMED.fullmatch(words)) and are_distinct(values, 0.95):
+        return "identifier, by its name and distinct values"
+    if column.dtype.kind == "O":
+        text = text_of(sample_of(column, 200))
+        if text.str.fullmatch(r"0\d{3,}").any() and are_distinct(values, 0.5):
+            return "identifier, by its leading zeros"
+    return None
+
+
+def could_be_id(values: np.ndarray) -> bool:
+    """Distinct whole numbers that are sorted or long: worth a warning, but kept."""
+    if len(values) < 20 or values.min() < 1000:
+        return False
+    return bool((values[1:] > values[:-1]).all()) or (values.min() >= 1e6 and are_distinct(values))
+
+
+def are_distinct(values: np.ndarray, share: float = 1) -> bool:
+    ordered = np.sort(values)
+    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1]) >= share * len(values)
+
+
+def is_text_id(words: str, present: list[str]) -> bool:
+    """Codes such as P-0017, nearly all different, or many values under a name such as patient."""
+    distinct = len(set(present))
+    if distinct > 2 and re.fullmatch(PERSON, words) and distinct > len(present) / 20:
+        return True
+    if distinct < max(3, 0.9 * len(present)):
+        return False
+    if WEAK_ID_NAME.fullmatch(words) or UNNAMED.fullmatch(words):
+        return True
+    return all(re.fullmatch(r"[^\W\d][\w./-]*\d[\w-]*|[\da-f-]{16,}", cell) for cell in present)
+
+
+def is_free_text(words: str, present: list[str]) -> bool:
+    """Too varied or too long to be categories."""
+    distinct = len(set(present))
+    if NOTE_NAME.fullmatch(words) or distinct > MAX_LEVELS:
+        return True
+    varied = distinct > 2 and (distinct == len(present) or distinct > max(5, len(present) / 2))
+    return varied or sum(map(len, present)) > 60 * len(present)

@@ -1,0 +1,183 @@
+"""Find the table among titles, units, empty rows and totals, in text files and sheets alike."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile, zip_longest
+
+import numpy as np
+import pandas as pd
+
+from harness.cohorts.tables.cells import NO_NUMBER, NUMBER_LIKE, spell, text_of
+from harness.cohorts.tables.checks import counted
+from harness.cohorts.tables.names import as_list
+from harness.cohorts.tables.table import Reading, Table
+from harness.errors import HarnessError
+from harness.types.flag import Flag
+
+HEAD_ROWS = 100
+SUMMARY = re.compile(
+    r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|mean|average|median|sd)\s*(\(.*\))?:?",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The column headings, and the index of the first row below them."""
+
+    names: list[str]
+    start: int
+    flags: list[Flag]
+
+    def table(self, body: pd.DataFrame, flags: list[Flag]) -> Table:
+        """The rows from ``start`` on, less empty rows, totals and columns that are only margin."""
+        flags = [*flags, *self.flags]
+        empty = np.arange(len(body))
+        for _, column in body.items():
+            if not len(empty):
+                break
+            empty = empty[_is_blank(column if len(empty) == len(body) else column.iloc[empty])]
+        if len(empty):
+            body = body.drop(index=empty)
+        if body.empty:
+            raise HarnessError("The file has a header but no data rows. Export it again.")
+        end = len(body)
+        while end > 1 and _is_summary(body, end - 1):
+            end -= 1
+        if end < len(body):
+            message = f"Skipped {counted(len(body) - end, 'row')} of totals below the table."
+            flags.append(Flag("total_rows", message))
+        kept = [
+            at
+            for at, name in enumerate(self.names)
+            if name or not _is_blank(body.iloc[:, at]).all()
+        ]
+        return Table(body.iloc[:end, kept].set_axis([self.names[at] for at in kept], axis=1), flags)
+
+
+def find_layout(head: Sequence[Sequence[object]], reading: Reading) -> Layout:
+    """Place the header, judging by a file's first rows."""
+    rows = [[spell(cell).strip() for cell in row] for row in head]
+    used = [at for at, row in enumerate(rows) if any(row)]
+    if not used:
+        raise HarnessError(f"The first {HEAD_ROWS} lines hold no table. Check dataset.path.")
+    if not reading.header:
+        return _without_header(rows, used, reading)
+    numeric = _numeric_columns([rows[at] for at in used[len(used) // 2 :][-20:]])
+    if reading.header is True:
+        at = _header_row(rows, used, numeric)
+    elif (at := reading.header - 1) not in used:
+        raise HarnessError(
+            f"dataset.header={reading.header}, but that line is empty or beyond line {HEAD_ROWS}. "
+            "Give the header's line number, counting from 1."
+        )
+    names, flags = rows[at], _skipped(used.index(at))
+    if at and sum(map(bool, rows[at - 1])) > 2:
+        # A heading merged over two rows is stored in the upper one.
+        names = [name or upper for name, upper in zip(names, rows[at - 1] + names, strict=False)]
+    if at + 1 in used and _is_units(rows[at + 1], numeric):
+        flags.append(Flag("units_row", "Skipped a row of units below the header."))
+        at += 1
+    return Layout(names, at + 1, flags)
+
+
+def _without_header(rows: list[list[str]], used: list[int], reading: Reading) -> Layout:
+    width = max(len(rows[at]) for at in used)
+    start = next((at for at in used if any(rows[at][1:]) or not _is_word(rows[at][0])), used[0])
+    names = [str(name) for name in as_list(reading.columns)]
+    filled = max(at + 1 for row in rows[start:] for at, cell in enumerate(row) if cell)
+    if names and not filled <= len(names) <= width:
+        raise HarnessError(
+            f"dataset.columns gives {len(names)} names, but the file has {filled} columns. "
+            "Name each one, in the file's order."
+        )
+    names = names or [f"column_{at + 1}" for at in range(filled)]
+    return Layout(names + [""] * (width - len(names)), start, _skipped(used.index(start)))
+
+
+def _header_row(rows: list[list[str]], used: list[int], numeric: list[int]) -> int:
+    """Of the wide rows above the data, the one that puts most words over columns of numbers."""
+    filled = {at: sum(map(bool, rows[at])) for at in used}
+    width = max(filled.values())
+    wide = [at for at in used if 2 * filled[at] > width or (filled[at] == 1 and _indexed(rows[at]))]
+    if not numeric:
+        return next(at for at in wide if filled[at] >= width - 1)
+
+    def words(at: int) -> int:
+        return sum(map(_is_word, _pick(rows[at], numeric)))
+
+    def above_data(at: int) -> bool:
+        numbers = sum(map(_is_number, _pick(rows[at], numeric)))
+        # Two cells may be a detail of the export, such as "Patients, 40".
+        return 2 * numbers <= len(numeric) or filled[at] == 2 < width
+
+    def merit(at: int) -> tuple[int, int, int, bool]:
+        return words(at), filled[at], len(set(rows[at]) - {""}), at + 1 in filled
+
+    at = max(filter(words, takewhile(above_data, wide)), key=merit, default=wide[0])
+    names = [cell for cell in rows[at] if cell]
+    numbered = len(names) > 1 and names == [str(number) for number in range(len(names))]
+    if not words(at) and not numbered:
+        raise HarnessError(
+            f"Line {at + 1} holds values where column names were expected. If the file has no "
+            "header, set dataset.header=false (and name the columns with dataset.columns=[...]); "
+            f"if that line is the header, set dataset.header={at + 1}."
+        )
+    return at
+
+
+def _indexed(row: list[str]) -> bool:
+    """Whether this could head one column beside its unnamed row numbers."""
+    return len(row) == 2 and not row[0]
+
+
+def _numeric_columns(rows: list[list[str]]) -> list[int]:
+    return [
+        at
+        for at, cells in enumerate(zip_longest(*rows, fillvalue=""))
+        if sum(map(_is_number, cells)) > sum(map(_is_word, cells))
+    ]
+
+
+def _is_units(row: list[str], numeric: list[int]) -> bool:
+    """Words over the numbers and nothing else, so it cannot be a patient's row."""
+    words = [cell for cell in _pick(row, numeric) if _is_word(cell)]
+    others = sum(cell.lower() not in NO_NUMBER for cell in row) - len(words)
+    # One word in every column is a patient's "not done".
+    return not others and len(set(words)) > 1
+
+
+def _is_summary(body: pd.DataFrame, at: int) -> bool:
+    """A row whose only word is "Total" or the like, in a column that does not use that word."""
+    cells = enumerate(spell(cell).strip() for cell in body.iloc[at])
+    words = [(column, cell) for column, cell in cells if _is_word(cell)]
+    if len(words) != 1 or not SUMMARY.fullmatch(words[0][1]):
+        return False
+    column, label = words[0]
+    return not (text_of(body.iloc[:at, column]) == label).any()
+
+
+def _skipped(count: int) -> list[Flag]:
+    message = (
+        f"Skipped {counted(count, 'line')} above the table. "
+        "If the header is elsewhere, set dataset.header=LINE."
+    )
+    return [Flag("title_rows", message)] if count else []
+
+
+def _pick(row: list[str], positions: list[int]) -> list[str]:
+    return [row[at] for at in positions if at < len(row)]
+
+
+def _is_number(cell: str) -> bool:
+    return NUMBER_LIKE.fullmatch(cell) is not None
+
+
+def _is_word(cell: str) -> bool:
+    # Na is sodium; NA is missing.
+    return cell == "Na" or not (cell.lower() in NO_NUMBER or _is_number(cell))
+
+
+def _is_blank(column: pd.Series) -> np.ndarray:
+    return (text_of(column) == "").to_numpy()
