@@ -59,7 +59,8 @@ def text_of(column: pd.Series) -> pd.Series:
 
 def sample_of(column: pd.Series, size: int = SAMPLE_SIZE) -> pd.Series:
     """About ``size`` cells from all over the column. An odd step sees both of alternating rows."""
-    return column if len(column) <= size else column.iloc[:: len(column) // size | 1]
+    step = len(column) // size | 1
+    return column if step == 1 else column.iloc[::step]
 
 
 def category_key(level: str) -> str:

@@ -1,10 +1,13 @@
 """Warnings about values that were read but may not mean what they say."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
+from harness.cohorts.tables.infer import are_distinct
 from harness.types.flag import Flag
 
 SENTINELS = (-99999, -9999, -999, -888, -99, -9, 99, 888, 999, 9999, 99999)
@@ -95,12 +98,11 @@ def _wild_rows(values: np.ndarray, extremes: tuple[float, float]) -> np.ndarray:
 
 def check_ids(name: str, ids: pd.Series) -> list[Flag]:
     """Repeated ids usually mean several visits of one patient, which are not independent."""
-    lengths = ids.str.len().to_numpy()
-    steps = np.diff(lengths)
-    # Most exports are sorted by id, which is far quicker to verify than uniqueness.
-    if ((steps > 0) | ((steps == 0) & np.asarray(ids.array[1:] > ids.array[:-1], bool))).all():
-        return []
-    rows = np.flatnonzero(ids.duplicated().to_numpy() & (lengths > 0))
+    # Sorting numbers is far quicker than hashing text, and most ids are numbers.
+    with suppress(pa.ArrowInvalid):
+        if ids.iloc[0].isdecimal() and are_distinct(pa.array(ids).cast(pa.int64()).to_numpy()):
+            return []
+    rows = np.flatnonzero(ids.duplicated() & (ids != ""))
     if not len(rows):
         return []
     message = (

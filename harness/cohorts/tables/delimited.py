@@ -1,4 +1,4 @@
-"""Split delimited text into cells. Every cell stays text, so ids keep their leading zeros."""
+"""Split delimited text into cells. Ids stay text, so they keep their leading zeros."""
 
 import csv
 import io
@@ -8,10 +8,13 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from harness.cohorts.tables.bulk import read_even_rows
 from harness.cohorts.tables.cells import PADDING
 from harness.cohorts.tables.checks import counted, listed
 from harness.cohorts.tables.layout import HEAD_ROWS, Layout, find_layout
@@ -33,7 +36,7 @@ def read_delimited(path: Path, reading: Reading) -> Table:
     """Read CSV, TSV and their kin."""
     with pa.input_stream(str(path)) as stream:
         data = stream.read()
-    n_lines = data.count(b"\n") or data.count(b"\r")
+    n_lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
     check_size(n_lines - 1, 1)
     data, flags = _as_utf8(data, reading.encoding)
     head = list(islice(_lines(data), HEAD_ROWS))
@@ -46,23 +49,26 @@ def read_delimited(path: Path, reading: Reading) -> Table:
         check_size(n_lines - 1, max((len(row) for row, _ in rows), default=0))
         layout = find_layout([row for row, _ in rows], reading)
         skip = rows[layout.start - 1][1] if layout.start else 0
-        body = None
+        even = None
         # Arrow is many times faster, but wants even rows and quotes that touch the separator.
         if len(rows) == HEAD_ROWS and not any(f'{separator} "' in line for line in head):
-            body = _even_rows(data, skip, separator, len(layout.names))
-        if body is None:
-            body, layout = _uneven_rows(data, skip, separator, layout)
+            first = [row for row, _ in rows[layout.start :]]
+            even = read_even_rows(data, skip, separator, first, layout, reading)
+        if even:
+            body, decimal = even.frame, even.decimal
+        else:
+            (body, layout), decimal = _uneven_rows(data, skip, separator, layout), None
     except csv.Error as error:
         raise HarnessError(
             f"Cannot split '{path.name}' into cells: {error}. Look for a quotation mark that is "
             "never closed, or set dataset.separator."
         ) from error
-    if len(body) and any(_ran_on(cell, separator) for cell in body.iloc[-1]):
+    if len(body) and any(_ran_on(str(cell), separator) for cell in body.iloc[-1]):
         raise HarnessError(
             f"A quotation mark in row {len(body)} is never closed, so it swallows the rows "
             "below. Close it or remove it."
         )
-    return replace(layout.table(body, flags), separator=separator)
+    return replace(layout.table(body, flags), separator=separator, decimal=decimal)
 
 
 def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Flag]]:
@@ -76,7 +82,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Flag]]:
             "or name its encoding, as in dataset.encoding=cp1250."
         )
     if encoding or match.encoding.startswith("utf"):
-        return match.output(), []
+        return data if match.encoding == "utf_8" else match.output(), []
     message = (
         f"The file is not Unicode and was read as {match.encoding}. "
         "If letters look wrong, set dataset.encoding."
@@ -88,7 +94,7 @@ def _lines(data: bytes) -> Iterable[str]:
     return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
 
 
-def _split(lines: Iterable[str], separator: str) -> "csv.Reader":
+def _split(lines: Iterable[str], separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True)
 
 
@@ -112,25 +118,6 @@ def _separator(head: list[str], given: str | None) -> str:
 
     best = max(SEPARATORS, key=even_lines)
     return best if even_lines(best) else " " if even_lines(" ") > 1 else ","
-
-
-def _even_rows(data: bytes, skip: int, separator: str, width: int) -> pd.DataFrame | None:
-    """All rows, or None unless each has ``width`` cells."""
-    from pyarrow import csv as arrow_csv
-
-    names = [str(position) for position in range(width)]
-    try:
-        table = arrow_csv.read_csv(
-            pa.BufferReader(data),
-            arrow_csv.ReadOptions(column_names=names, skip_rows=skip, block_size=1 << 24),
-            arrow_csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in data),
-            arrow_csv.ConvertOptions(
-                column_types=dict.fromkeys(names, pa.large_string()), check_utf8=False
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return table.to_pandas()
 
 
 def _uneven_rows(

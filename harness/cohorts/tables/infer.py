@@ -39,6 +39,11 @@ def words_of(name: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
 
 
+def has_id_name(name: str) -> bool:
+    """Whether the name alone could belong to an identifier."""
+    return any(pattern.fullmatch(words_of(name)) for pattern in (ID_NAME, WEAK_ID_NAME, UNNAMED))
+
+
 def is_dates(present: list[str]) -> bool:
     return 2 * sum(DATE.fullmatch(cell) is not None for cell in present) > len(present)
 
@@ -51,7 +56,7 @@ def is_date_numbers(words: str, values: np.ndarray) -> bool:
 def numeric_id_sign(words: str, column: pd.Series, values: np.ndarray) -> str | None:
     """Why these whole numbers identify rows, if they do. Being all different is not enough."""
     count = len(values)
-    if values.max() - values.min() == count - 1 and are_distinct(values):
+    if np.ptp(values) == count - 1 and are_distinct(values):
         # Ages 20 to 59 are consecutive too; a counter starts at 0, 1 or a high number.
         start = values.min()
         in_order = bool((values[1:] > values[:-1]).all())
@@ -77,7 +82,7 @@ def could_be_id(values: np.ndarray) -> bool:
 
 def are_distinct(values: np.ndarray, share: float = 1) -> bool:
     ordered = np.sort(values)
-    return 1 + np.count_nonzero(ordered[1:] != ordered[:-1]) >= share * len(values)
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1])) >= share * len(values)
 
 
 def is_text_id(words: str, present: list[str]) -> bool:

@@ -33,12 +33,7 @@ class Layout:
     def table(self, body: pd.DataFrame, flags: list[Flag]) -> Table:
         """The rows from ``start`` on, less empty rows, totals and columns that are only margin."""
         flags = [*flags, *self.flags]
-        empty = np.arange(len(body))
-        for _, column in body.items():
-            if not len(empty):
-                break
-            empty = empty[_is_blank(column if len(empty) == len(body) else column.iloc[empty])]
-        if len(empty):
+        if len(empty := empty_rows(body)):
             body = body.drop(index=empty)
         if body.empty:
             raise HarnessError("The file has a header but no data rows. Export it again.")
@@ -54,6 +49,16 @@ class Layout:
             if name or not _is_blank(body.iloc[:, at]).all()
         ]
         return Table(body.iloc[:end, kept].set_axis([self.names[at] for at in kept], axis=1), flags)
+
+
+def empty_rows(body: pd.DataFrame) -> np.ndarray:
+    """The positions of rows in which every cell is blank."""
+    empty = np.arange(len(body))
+    for _, column in body.items():
+        if not len(empty):
+            break
+        empty = empty[_is_blank(column if len(empty) == len(body) else column.iloc[empty])]
+    return empty
 
 
 def find_layout(head: Sequence[Sequence[object]], reading: Reading) -> Layout:
@@ -180,4 +185,4 @@ def _is_word(cell: str) -> bool:
 
 
 def _is_blank(column: pd.Series) -> np.ndarray:
-    return (text_of(column) == "").to_numpy()
+    return (column.isna() if column.dtype.kind in "if" else text_of(column) == "").to_numpy()

@@ -39,7 +39,8 @@ def load_table(
     fields of :class:`Roles`. Every data row is kept, in order.
     """
     wanted = Roles.of(roles)
-    table = read_file(path, Reading(sheet, header, columns, separator, decimal, encoding))
+    reading = Reading(sheet, header, columns, separator, decimal, encoding, wanted.id)
+    table = read_file(path, reading)
     return _cohort(Path(str(path)).stem if name is None else str(name), table, wanted, decimal)
 
 
@@ -64,7 +65,7 @@ def features_like(
 
     ``reading`` takes the file settings of :func:`load_table`. Nothing is inferred or dropped.
     """
-    settings = Reading(**reading)
+    settings = Reading(**reading, id=id)
     if isinstance(source, pd.DataFrame):
         name, table = "table", _frame_table(source, id)
     else:
@@ -126,7 +127,7 @@ def _sources(
 ) -> dict[str, Source]:
     frame = table.frame.reset_index(drop=True).set_axis(names, axis=1)
     columns = {str(name): column for name, column in frame.items()}
-    notation = find_notation(list(columns.values()), decimal, table.separator)
+    notation = find_notation(list(columns.values()), decimal or table.decimal, table.separator)
     return {
         name: Source(name, column, declared.marks[name], notation)
         for name, column in columns.items()

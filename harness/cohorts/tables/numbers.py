@@ -60,7 +60,7 @@ def find_notation(
     if given:
         return Notation(given, certain=True)
     written = [column for column in columns if is_text(column) or column.dtype == object][:200]
-    cells = [cell for column in written for cell in sample_of(column).tolist()]
+    cells = [cell for column in written for cell in sample_of(column, 300).tolist()]
     text = text_of(pd.Series([cell for cell in cells if isinstance(cell, str)], dtype="str"))
     point, comma = (text.str.fullmatch(f"{PLAIN[mark]}|{GROUPED[mark]}") for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
@@ -134,7 +134,7 @@ def _convert(cells: pa.ChunkedArray, odd: pa.ChunkedArray | None, decimal: str) 
     if odd is not None:
         cells = pc.if_else(odd, None, cells)
     if decimal == ",":
-        cells = pc.replace_substring(cells, ",", ".")
+        cells = pc.replace_substring(cells, ",", ".", max_replacements=1)
     return np.require(cells.cast(pa.float64()).to_numpy(), requirements="W")
 
 

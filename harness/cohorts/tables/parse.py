@@ -127,7 +127,8 @@ class Source:
             return parsed
         if (head % 1 > 0).any() and not infer.DATE_NAME.fullmatch(words):
             return parsed
-        known = values[~np.isnan(values)]
+        gaps = np.isnan(values)
+        known = values[~gaps] if gaps.any() else values
         if not len(known):
             return parsed
         if infer.is_date_numbers(words, known):
@@ -136,7 +137,7 @@ class Source:
             return parsed
         low, high = known.min(), known.max()
         if (low, high) in BINARY_CODES and ((known == low) | (known == high)).all():
-            codes = np.where(np.isnan(values), -1, values == high)
+            codes = np.where(gaps, np.int8(-1), values == high)
             levels = pd.Index([spell(low), spell(high)], dtype="str")
             binary = pd.Series(pd.Categorical.from_codes(codes, levels))
             return Parsed("categorical", _joined("binary", parsed.note), binary, parsed.rows)

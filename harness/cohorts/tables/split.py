@@ -91,7 +91,9 @@ def feature_column(name: str, parsed: Parsed) -> Column:
 
 
 def frame_of(parsed: Mapping[str, Parsed]) -> pd.DataFrame:
-    return pd.DataFrame({name: found.values for name, found in parsed.items()})
+    # Copying joins the columns in one block: worth it for a wide table, slow for a long one.
+    values = {name: found.values for name, found in parsed.items()}
+    return pd.DataFrame(values, copy=len(values) > 100)
 
 
 def describe(
@@ -147,7 +149,7 @@ def _parse(source: Source, declared: Declared) -> Parsed:
 
 
 def _flaw(parsed: Parsed) -> str:
-    """ "empty", "constant", or nothing for a column that varies."""
+    """Why a column tells no rows apart; nothing if it varies."""
     if isinstance(parsed.values, pd.Series):
         return {0: "empty", 1: "constant"}.get(len(parsed.values.cat.categories), "")
     values = np.asarray(parsed.values)

@@ -20,6 +20,7 @@ class Table:
     frame: pd.DataFrame
     flags: list[Flag] = field(default_factory=list)
     separator: str | None = None
+    decimal: str | None = None
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Reading:
     separator: str | None = None
     decimal: str | None = None
     encoding: str | None = None
+    id: str | int | None = None
+    """The column whose cells must stay exactly as written."""
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

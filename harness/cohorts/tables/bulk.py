@@ -1,0 +1,72 @@
+"""The quick way through a long text file: Arrow splits it and converts the plain numbers."""
+
+import re
+from itertools import zip_longest
+
+import pandas as pd
+import pyarrow as pa
+
+from harness.cohorts.tables.infer import has_id_name
+from harness.cohorts.tables.layout import Layout, empty_rows
+from harness.cohorts.tables.names import Finder, unique_names
+from harness.cohorts.tables.numbers import PLAIN, Notation, find_notation
+from harness.cohorts.tables.table import Reading, Table
+
+NULLS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "?", "."]
+
+
+def read_even_rows(
+    data: bytes, skip: int, separator: str, head: list[list[str]], layout: Layout, reading: Reading
+) -> Table | None:
+    """The rows after line ``skip``, of which ``head`` are the first; None if their widths vary."""
+    names, _ = unique_names(layout.names)
+    first = list(zip_longest(*filter(None, head), fillvalue=""))
+    if len(first) != len(names):
+        return None
+    cells = [pd.Series(column, dtype="str") for column in first[:200]]
+    notation = find_notation(cells, reading.decimal, separator)
+    text = [pa.large_string()] * len(names)
+    id_name = Finder(names).by_name(reading.id) if reading.id is not None else ""
+    if id_name is not None:
+        types = [
+            pa.large_string() if name == id_name else _type_of(name, column, notation)
+            for name, column in zip(names, first, strict=True)
+        ]
+        body = _read(data, skip, separator, types, notation.decimal)
+        # Once converted, an empty row cannot be told from a patient whose cells are all NA.
+        if body is not None and not len(empty_rows(body)):
+            return Table(body, decimal=notation.decimal if notation.certain else None)
+    body = _read(data, skip, separator, text, ".")
+    return None if body is None else Table(body)
+
+
+def _type_of(name: str, head: tuple[str, ...], notation: Notation) -> pa.DataType:
+    """A numeric type, unless the first cells are not plain numbers or may be an id's."""
+    cells = [cell for cell in head if cell not in NULLS]
+    if not cells or has_id_name(name):
+        return pa.large_string()
+    if all(map(re.compile(r"-?(0|[1-9][0-9]{0,5})").fullmatch, cells)):
+        return pa.float64() if notation.certain else pa.int64()
+    plain = notation.certain and all(map(re.compile(PLAIN[notation.decimal]).fullmatch, cells))
+    return pa.float64() if plain and not "".join(cells).isdigit() else pa.large_string()
+
+
+def _read(
+    data: bytes, skip: int, separator: str, types: list[pa.DataType], decimal: str
+) -> pd.DataFrame | None:
+    from pyarrow import csv
+
+    columns = {str(at): kind for at, kind in enumerate(types)}
+    block = max(1 << 20, 2000 * len(types))
+    try:
+        table = csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=list(columns), skip_rows=skip, block_size=block),
+            csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in data),
+            csv.ConvertOptions(
+                column_types=columns, null_values=NULLS, decimal_point=decimal, check_utf8=False
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    return table.to_pandas(split_blocks=True, self_destruct=True)
