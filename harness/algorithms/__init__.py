@@ -1,0 +1,22 @@
+"""The clustering algorithms, as scikit-learn estimators. Clusters are numbered by falling size."""
+
+from harness.algorithms.agglomerative import Agglomerative
+from harness.algorithms.centres import KMeans, KMedians, KMedoids
+from harness.algorithms.density import DBSCAN, HDBSCAN
+from harness.algorithms.fuzzy import FuzzyCMeans
+from harness.algorithms.mean_shift import MeanShift
+from harness.algorithms.mixture import GaussianMixture
+from harness.algorithms.spectral import Spectral
+
+__all__ = [
+    "DBSCAN",
+    "HDBSCAN",
+    "Agglomerative",
+    "FuzzyCMeans",
+    "GaussianMixture",
+    "KMeans",
+    "KMedians",
+    "KMedoids",
+    "MeanShift",
+    "Spectral",
+]

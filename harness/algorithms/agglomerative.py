@@ -1,0 +1,43 @@
+"""Agglomerative clustering: SciPy builds one tree, and every k is a cut of it."""
+
+import numpy as np
+from numpy import ndarray
+from scipy.cluster.hierarchy import linkage
+from scipy.spatial.distance import squareform
+
+from harness import kernels
+from harness.algorithms.base import Clusterer
+from harness.checks import require_choice, require_count
+from harness.errors import HarnessError
+from harness.labels import number_by_size
+from harness.points import Points
+
+LINKAGES = ("ward", "complete", "average", "single")
+
+
+class Agglomerative(Clusterer):
+    """Merge the two nearest clusters until ``n_clusters`` remain. Quadratic time and memory.
+
+    ``merges_`` is SciPy's linkage matrix. Ward's linkage is R's ``ward.D2``.
+    """
+
+    def __init__(self, n_clusters: int = 2, *, linkage: str = "ward") -> None:
+        self.n_clusters = n_clusters
+        self.linkage = linkage
+
+    def check_params(self) -> None:
+        require_count("n_clusters", self.n_clusters)
+        require_choice("linkage", self.linkage, LINKAGES)
+
+    def _fit(self, points: Points) -> None:
+        if self.linkage == "ward" and points.manhattan:
+            raise HarnessError(
+                "Ward's linkage needs Euclidean distances; choose average, complete or single."
+            )
+        self.merges_ = points.remember(("tree", self.linkage), lambda: self._tree(points))
+        self.labels_ = number_by_size(kernels.tree.cut(self.merges_, int(self.n_clusters)))[0]
+
+    def _tree(self, points: Points) -> ndarray:
+        if len(points) == 1:
+            return np.empty((0, 4))
+        return linkage(squareform(points.distances(), checks=False), self.linkage)

@@ -1,0 +1,93 @@
+"""DBSCAN and HDBSCAN: dense regions are clusters, and the rows between them are noise."""
+
+import numpy as np
+from numpy import ndarray
+from sklearn import cluster
+
+from harness import kernels
+from harness.algorithms.base import Clusterer
+from harness.checks import require_above, require_choice, require_count
+from harness.labels import number_by_size
+from harness.points import MATRIX_ROWS, Points
+
+
+class DBSCAN(Clusterer):
+    """A row is a core row if ``min_samples`` rows, itself included, lie within ``eps``.
+
+    Memory is linear in the rows whatever ``eps`` is.
+    """
+
+    def __init__(self, eps: float = 0.5, *, min_samples: int = 5) -> None:
+        self.eps = eps
+        self.min_samples = min_samples
+
+    def check_params(self) -> None:
+        require_above("eps", self.eps)
+        require_count("min_samples", self.min_samples)
+
+    def _fit(self, points: Points) -> None:
+        self.labels_ = number_by_size(self.weighted_labels(points, np.ones(len(points))))[0]
+
+    def weighted_labels(self, points: Points, weights: ndarray) -> ndarray:
+        """Labels when row i occurs ``weights[i]`` times."""
+        n = len(points)
+        if n <= MATRIX_ROWS:
+            places, distances = np.arange(n), points.distances()
+            windows = np.tile([0, n], (n, 1))
+        else:
+            # Sorted along the widest column, a row's neighbours lie in a window around it.
+            axis, order, points = points.remember("along widest", lambda: _along_widest(points))
+            places, distances, weights = np.argsort(order), np.empty((0, 0)), weights[order]
+            reach = self.eps + 1e-9 * (self.eps + np.abs(axis))
+            windows = np.searchsorted(axis, np.column_stack([axis - reach, axis + reach]))
+        return kernels.dbscan.fit(
+            points.X,
+            points.columns,
+            points.manhattan,
+            distances,
+            windows,
+            places,
+            weights.astype(np.float64),
+            float(self.eps),
+            float(self.min_samples),
+        )[places]
+
+
+def _along_widest(points: Points) -> tuple[ndarray, ndarray, Points]:
+    widest = points.columns[points.columns.var(axis=1).argmax()]
+    order = np.argsort(widest)
+    return widest[order], order, points.subset(order)
+
+
+class HDBSCAN(Clusterer):
+    """scikit-learn's HDBSCAN, on the shared distance matrix while the rows allow one."""
+
+    def __init__(
+        self,
+        min_cluster_size: int = 5,
+        *,
+        min_samples: int | None = None,
+        cluster_selection_method: str = "eom",
+    ) -> None:
+        self.min_cluster_size = min_cluster_size
+        self.min_samples = min_samples
+        self.cluster_selection_method = cluster_selection_method
+
+    def check_params(self) -> None:
+        require_count("min_cluster_size", self.min_cluster_size, 2)
+        if self.min_samples is not None:
+            require_count("min_samples", self.min_samples)
+        require_choice("cluster_selection_method", self.cluster_selection_method, ("eom", "leaf"))
+
+    def _fit(self, points: Points) -> None:
+        shared = len(points) <= MATRIX_ROWS
+        model = cluster.HDBSCAN(
+            min_cluster_size=self.min_cluster_size,
+            min_samples=min(self.min_samples or self.min_cluster_size, len(points)),
+            cluster_selection_method=self.cluster_selection_method,
+            metric="precomputed" if shared else points.metric,
+            copy=True,
+        )
+        self.labels_ = number_by_size(
+            model.fit_predict(points.distances() if shared else points.X)
+        )[0]

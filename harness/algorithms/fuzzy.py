@@ -1,0 +1,109 @@
+"""Fuzzy c-means."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import pdist
+
+from harness import kernels
+from harness.algorithms.base import Clusterer
+from harness.algorithms.centres import seeding_draws
+from harness.checks import require_above, require_count
+from harness.errors import HarnessError
+from harness.labels import number_by_size
+from harness.points import Points
+from harness.types.flag import Flag
+
+TRIAL_ITERATIONS = 8
+# Centres nearer than this share of the data's radius are one centre, or on their way to it.
+COINCIDING = 0.02
+
+
+class FuzzyCMeans(Clusterer):
+    """Fuzzy c-means (Bezdek 1981). ``memberships_`` is rows × clusters and sums to 1 by row.
+
+    ``m`` above 1 sets the fuzziness. With many columns a large ``m`` draws all centres to the
+    grand mean; hard labels are then rounding noise, and ``defect_`` says so. Each of ``n_init``
+    starts runs briefly and the best runs on, until no centre moves by ``tol`` standard
+    deviations. ``init`` gives the starting centres instead.
+    """
+
+    linear_time = True
+    euclidean_only = True
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        m: float = 2.0,
+        n_init: int = 10,
+        max_iter: int = 500,
+        tol: float = 1e-6,
+        init: ArrayLike | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.m = m
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.init = init
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        for name in ("n_clusters", "n_init", "max_iter"):
+            require_count(name, getattr(self, name))
+        require_above("m", self.m, 1.0)
+        if self.tol != 0:
+            require_above("tol", self.tol)
+
+    def _fit(self, points: Points) -> None:
+        centres = self._starting_centres(points)
+        tolerance = self.tol * math.sqrt(points.variance / points.X.shape[1])
+        shares, self.objective_, self.n_iter_ = kernels.fuzzy.iterate(
+            points.columns, centres, float(self.m), int(self.max_iter), tolerance
+        )
+        self.labels_, used = number_by_size(shares.argmax(axis=0))
+        order = np.concatenate([used, np.delete(np.arange(self.n_clusters), used)])
+        self.cluster_centers_, self.memberships_ = centres[order], shares[order].T
+        self.defect_ = None
+        if (pdist(centres) <= COINCIDING * self._radius(points)).any():
+            self.defect_ = Flag(
+                "coinciding_centres",
+                "Fuzzy centres coincide, so the hard labels mean nothing; try a smaller m.",
+            )
+
+    def _radius(self, points: Points) -> float:
+        """A row's median distance from its centre, which outliers do not inflate."""
+        return float(np.median(Points(self.cluster_centers_).nearest_to(points.X[:2000])[1]))
+
+    def _starting_centres(self, points: Points) -> ndarray:
+        shape = (self.n_clusters, points.X.shape[1])
+        if self.init is not None:
+            given = Points.checked(self.init).X.copy()
+            if given.shape != shape:
+                raise HarnessError(f"init must have shape {shape}, not {given.shape}.")
+            return given
+        starts, costs = np.empty((self.n_init, *shape)), np.empty((self.n_clusters, len(points)))
+        all_draws = seeding_draws(self.random_state, self.n_init, self.n_clusters)
+        objectives = []
+        for centres, draws in zip(starts, all_draws, strict=True):
+            kernels.seeding.seed_centres(points.X, points.columns, draws, False, centres, costs)
+            objectives.append(
+                kernels.fuzzy.iterate(
+                    points.columns, centres, float(self.m), TRIAL_ITERATIONS, 0.0
+                )[1]
+            )
+        return starts[np.argmin(objectives)]
+
+    def predict_proba(self, X: ArrayLike) -> ndarray:
+        """Memberships of new rows. They are degrees of belonging, not probabilities."""
+        columns = Points(self._new_rows(X)).columns
+        centres = np.array(self.cluster_centers_)
+        return kernels.fuzzy.iterate(columns, centres, float(self.m), 0, 0.0)[0].T
+
+    def predict(self, X: ArrayLike) -> ndarray:
+        return self.predict_proba(X).argmax(axis=1)

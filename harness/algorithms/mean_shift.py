@@ -1,0 +1,70 @@
+"""Mean shift."""
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from harness import kernels
+from harness.algorithms.base import Clusterer
+from harness.checks import require_above, require_choice, require_count
+from harness.labels import number_by_size
+from harness.points import MATRIX_ROWS, Points
+
+# The distance quantile that sets the bandwidth when none is given.
+DEFAULT_QUANTILE = {"gaussian": 0.02, "flat": 0.3}
+
+
+class MeanShift(Clusterer):
+    """Clusters are the peaks of a kernel density estimate; peaks within one bandwidth merge.
+
+    With the ``gaussian`` kernel, ``bandwidth`` is its standard deviation and a row belongs to the
+    peak that it climbs to, as in R's meanShiftR. With the ``flat`` kernel, ``bandwidth`` is its
+    radius and a row belongs to the nearest peak, as in scikit-learn. Quadratic time, linear memory.
+    """
+
+    euclidean_only = True
+
+    def __init__(
+        self, bandwidth: float | None = None, *, kernel: str = "gaussian", max_iter: int = 300
+    ) -> None:
+        self.bandwidth = bandwidth
+        self.kernel = kernel
+        self.max_iter = max_iter
+
+    def check_params(self) -> None:
+        if self.bandwidth is not None:
+            require_above("bandwidth", self.bandwidth)
+        require_choice("kernel", self.kernel, tuple(DEFAULT_QUANTILE))
+        require_count("max_iter", self.max_iter)
+
+    def _fit(self, points: Points) -> None:
+        self.bandwidth_ = float(self.bandwidth or self._default_bandwidth(points))
+        self._columns = points.columns
+        peaks, heights, reached, self.n_iter_ = self._climb(points.X)
+        # Equal heights are common under the flat kernel; position breaks the tie, not row order.
+        tallest_first = np.lexsort((*peaks.T[:3][::-1], heights))[::-1].copy()
+        owners = kernels.mean_shift.absorb(peaks, tallest_first, self.bandwidth_)
+        survivors, clusters = np.unique(owners, return_inverse=True)
+        if self.kernel == "flat":
+            labels = Points(peaks[survivors]).nearest_to(points.X)[0][:, 0]
+        else:
+            labels = clusters[reached]
+        self.labels_, order = number_by_size(labels)
+        self.cluster_centers_ = peaks[survivors[order]]
+
+    def _default_bandwidth(self, points: Points) -> float:
+        sample = Points(points.sample(MATRIX_ROWS, seed=0).X)
+        return sample.distance_quantile(DEFAULT_QUANTILE[self.kernel])
+
+    def _climb(self, starts: ndarray) -> tuple[ndarray, ndarray, ndarray, int]:
+        gaussian = self.kernel == "gaussian"
+        return kernels.mean_shift.climb(
+            Points(self._columns).X, starts, self.bandwidth_, gaussian, int(self.max_iter)
+        )
+
+    def predict(self, X: ArrayLike) -> ndarray:
+        ends = Points(self._new_rows(X)).X
+        if self.kernel == "gaussian":
+            peaks, _, reached, _ = self._climb(ends)
+            ends = peaks[reached]
+        return Points(self.cluster_centers_).nearest_to(ends)[0][:, 0]

@@ -1,0 +1,116 @@
+"""Gaussian mixtures: scikit-learn's EM, started from the best of many k-means fits."""
+
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+from sklearn import mixture
+
+from harness.algorithms.base import Clusterer
+from harness.algorithms.centres import KMeans
+from harness.checks import require_choice, require_count
+from harness.errors import HarnessError
+from harness.labels import cluster_sizes, number_by_size
+from harness.points import Points
+from harness.types.flag import Flag
+
+COVARIANCE_TYPES = ("full", "diag", "tied", "spherical")
+# Added to each variance, as a share of the narrowest column's, so that units do not matter.
+RIDGE = 1e-6
+# A full covariance matrix for more columns than this is too slow and too poorly estimated.
+MATRIX_COLUMNS = 500
+
+
+class GaussianMixture(Clusterer):
+    """A mixture of ``n_clusters`` normals. ``memberships_`` holds the posterior probabilities.
+
+    The likelihood is unbounded when a component shrinks onto a few rows or onto tied values.
+    ``defect_`` reports that, since ``bic_`` then rewards it.
+    """
+
+    linear_time = True
+    euclidean_only = True
+
+    def __init__(
+        self,
+        n_clusters: int = 2,
+        *,
+        covariance_type: str = "full",
+        max_iter: int = 100,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.covariance_type = covariance_type
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    def check_params(self) -> None:
+        require_count("n_clusters", self.n_clusters)
+        require_count("max_iter", self.max_iter)
+        require_choice("covariance_type", self.covariance_type, COVARIANCE_TYPES)
+
+    def _fit(self, points: Points) -> None:
+        X = points.X
+        if self.covariance_type in ("full", "tied") and X.shape[1] > MATRIX_COLUMNS:
+            raise HarnessError(
+                f"A {self.covariance_type} covariance takes at most {MATRIX_COLUMNS} columns; "
+                "choose diag or spherical, or reduce the columns with PCA."
+            )
+        variances = points.columns.var(axis=1)
+        ridge = RIDGE * (variances[variances > 0].min() if variances.any() else 1.0)
+        start = points.remember(
+            ("mixture start", self.n_clusters, repr(self.random_state)),
+            lambda: KMeans(self.n_clusters, random_state=self.random_state).fit_points(points),
+        )
+        self.model_ = self._started_from(start, ridge).fit(X)
+        shares = self.model_.predict_proba(X)
+        self.labels_, used = number_by_size(shares.argmax(axis=1))
+        self.order_ = np.concatenate([used, np.delete(np.arange(shares.shape[1]), used)])
+        self.memberships_ = shares[:, self.order_]
+        self.cluster_centers_ = self.model_.means_[self.order_]
+        self.bic_, self.n_iter_ = float(self.model_.bic(X)), self.model_.n_iter_
+        self.defect_ = None
+        if self._collapsed(X, ridge, shares.sum(axis=0).min()):
+            self.defect_ = Flag(
+                "collapsed_mixture",
+                "A mixture component collapsed onto a few rows or tied values, "
+                "so its likelihood means nothing.",
+            )
+
+    def _started_from(self, start: KMeans, ridge: float) -> mixture.GaussianMixture:
+        k, n_features = start.cluster_centers_.shape
+        sizes = cluster_sizes(start.labels_)
+        unit = {
+            "full": np.tile(np.eye(n_features if self.covariance_type == "full" else 0), (k, 1, 1)),
+            "tied": np.eye(n_features if self.covariance_type == "tied" else 0),
+            "diag": np.ones((k, n_features)),
+            "spherical": np.ones(k),
+        }[self.covariance_type]
+        return mixture.GaussianMixture(
+            k,
+            covariance_type=self.covariance_type,
+            reg_covar=ridge,
+            max_iter=self.max_iter,
+            weights_init=sizes / sizes.sum(),
+            means_init=start.cluster_centers_,
+            precisions_init=unit / ridge,  # So narrow that the first step copies k-means' labels.
+            random_state=0,
+        )
+
+    def _collapsed(self, X: ndarray, ridge: float, least_rows: float) -> bool:
+        """Whether a component is flat in a direction where the data as a whole is not."""
+        floor, spreads = 10 * ridge, self.model_.covariances_
+        if self.covariance_type == "spherical":
+            return bool(least_rows < 2 or spreads.min() < floor)
+        if self.covariance_type == "diag":
+            return bool(least_rows < 2 or (spreads[:, X.var(axis=0) > floor] < floor).any())
+        rank = np.sum(np.linalg.eigvalsh(np.atleast_2d(np.cov(X.T, bias=True))) > floor)
+        return bool((np.sum(np.linalg.eigvalsh(spreads) > floor, axis=-1) < rank).any())
+
+    def predict_proba(self, X: ArrayLike) -> ndarray:
+        rows = self._new_rows(X)
+        return self.model_.predict_proba(rows)[:, self.order_]
+
+    def predict(self, X: ArrayLike) -> ndarray:
+        return self.predict_proba(X).argmax(axis=1)

@@ -1,0 +1,53 @@
+"""Agreement between two partitions. Noise counts as one more cluster."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from harness.errors import HarnessError
+
+
+def ari(truth: ArrayLike, labels: ArrayLike) -> float:
+    """The adjusted Rand index (Hubert and Arabie 1985): 1 for identity, 0 for chance.
+
+    Rows with missing truth are left out.
+    """
+    counts = _counts(truth, labels)
+    n = int(counts[0].sum())
+    if n < 2:
+        return math.nan
+    both, in_truth, in_labels = (int((sizes * (sizes - 1) // 2).sum()) for sizes in counts)
+    expected = in_truth * in_labels / math.comb(n, 2)
+    if both == in_truth == in_labels:
+        return 1.0
+    return (both - expected) / ((in_truth + in_labels) / 2 - expected)
+
+
+def nmi(truth: ArrayLike, labels: ArrayLike) -> float:
+    """Mutual information over the larger entropy, as R's aricode; from 0 to 1.
+
+    scikit-learn's default divides by the mean entropy and reads higher. Rows with missing truth
+    are left out.
+    """
+    counts = _counts(truth, labels)
+    n = counts[0].sum()
+    if n < 2:
+        return math.nan
+    joint, of_truth, of_labels = (float(-(c / n) @ np.log(c / n)) for c in counts)
+    if joint == 0:
+        return 1.0
+    return min(1.0, max(0.0, (of_truth + of_labels - joint) / max(of_truth, of_labels)))
+
+
+def _counts(truth: ArrayLike, labels: ArrayLike) -> tuple[ndarray, ...]:
+    """The non-zero cells, row totals and column totals of the cross-table."""
+    a, b = (pd.factorize(pd.Series(values))[0] for values in (truth, labels))
+    if a.size != b.size:
+        raise HarnessError(f"There are {a.size} truth values for {b.size} labels.")
+    known = (a >= 0) & (b >= 0)
+    a, b = a[known], b[known]
+    cells = a * (b.max(initial=0) + 1) + b
+    return tuple(np.unique(codes, return_counts=True)[1] for codes in (cells, a, b))

@@ -1,0 +1,104 @@
+"""Scores from the data and labels alone. Noise rows are left out."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from harness import kernels
+from harness.errors import HarnessError
+from harness.labels import NOISE, cluster_sizes, encode
+from harness.points import Points
+
+
+@dataclass(frozen=True, eq=False)
+class Separation:
+    """What one pass over the pairs of rows gives. ``widths`` is NaN for noise."""
+
+    widths: ndarray
+    gap: float = math.nan
+    diameter: float = math.nan
+
+    @property
+    def silhouette(self) -> float:
+        defined = self.widths[~np.isnan(self.widths)]
+        return float(defined.mean()) if defined.size else math.nan
+
+    @property
+    def dunn(self) -> float:
+        return self.gap / self.diameter if self.diameter > 0 else math.nan
+
+
+def separation(points: Points, labels: ndarray) -> Separation:
+    """``labels`` run from 0 without gaps. Quadratic time, linear memory."""
+    sizes = cluster_sizes(labels)
+    widths = np.full(len(labels), np.nan)
+    if not 2 <= len(sizes) < sizes.sum():
+        return Separation(widths)
+    rows = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
+    ordered, edges = Points(points.X[rows]), np.concatenate([[0], np.cumsum(sizes)])
+    own, other, gap, diameter = kernels.silhouette.mean_distances(
+        ordered.X, ordered.columns, edges, points.manhattan
+    )
+    scale = np.maximum(own, other)
+    defined = (scale > 0) & (sizes[labels[rows]] > 1)
+    widths[rows] = np.divide(other - own, scale, out=np.zeros(len(rows)), where=defined)
+    return Separation(widths, gap, diameter)
+
+
+def sums_of_squares(points: Points, labels: ndarray) -> tuple[float, float]:
+    """Within and between clusters."""
+    clustered = labels != NOISE
+    members, sizes = labels[clustered], cluster_sizes(labels)
+    within = between = 0.0
+    for column in points.columns:
+        values = column[clustered] - column[clustered][0]  # Exact for identical rows.
+        means = np.bincount(members, values) / sizes
+        within += float(np.square(values - means[members]).sum())
+        between += float(sizes @ np.square(means - values.mean()))
+    return within, between
+
+
+def variance_ratio(points: Points, labels: ndarray) -> float:
+    sizes = cluster_sizes(labels)
+    n, k = int(sizes.sum()), len(sizes)
+    if not 2 <= k < n:
+        return math.nan
+    within, between = sums_of_squares(points, labels)
+    return between / (k - 1) / (within / (n - k)) if within > 1e-24 * between else math.nan
+
+
+def silhouette(X: ArrayLike, labels: ArrayLike, metric: str = "euclidean") -> float:
+    """The mean silhouette width (Rousseeuw 1987), from −1 to 1. NaN below two clusters.
+
+    Up to 0.25 reads as no structure, to 0.50 weak, to 0.70 reasonable, above that strong. It
+    favours round clusters, and data without groups can reach 0.4.
+    """
+    return separation(*_checked(X, labels, metric)).silhouette
+
+
+def silhouette_samples(X: ArrayLike, labels: ArrayLike, metric: str = "euclidean") -> ndarray:
+    """Each row's silhouette width: 0 for a row alone in its cluster, NaN for noise."""
+    return separation(*_checked(X, labels, metric)).widths
+
+
+def dunn(X: ArrayLike, labels: ArrayLike, metric: str = "euclidean") -> float:
+    """The narrowest gap between clusters over the widest diameter (Dunn 1974).
+
+    One stray row can decide it. NaN below two clusters, or if no cluster has any spread.
+    """
+    return separation(*_checked(X, labels, metric)).dunn
+
+
+def calinski_harabasz(X: ArrayLike, labels: ArrayLike) -> float:
+    """Between- over within-cluster variance (Caliński and Harabasz 1974). NaN as for ``dunn``."""
+    return variance_ratio(*_checked(X, labels, "euclidean"))
+
+
+def _checked(X: ArrayLike, labels: ArrayLike, metric: str) -> tuple[Points, ndarray]:
+    points, codes = Points.checked(X, metric), encode(labels)
+    if len(codes) != len(points):
+        raise HarnessError(f"There are {len(codes)} labels for {len(points)} rows.")
+    return points, codes

@@ -1,0 +1,144 @@
+"""Prepared rows together with the geometry that fits on them share."""
+
+import threading
+from collections.abc import Callable, Hashable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy import ndarray
+from numpy.typing import ArrayLike
+from scipy.spatial.distance import squareform
+
+from harness import kernels
+from harness.checks import require_choice
+from harness.errors import HarnessError
+from harness.seeds import generator
+from harness.threads import parallel_map
+
+METRICS = ("euclidean", "manhattan")
+# The most rows for which a distance matrix is kept: 72 MB.
+MATRIX_ROWS = 3000
+# Beyond this, sums of squared distances overflow.
+LARGEST_VALUE = 1e100
+
+Value = TypeVar("Value")
+
+
+class Points:
+    """A finite matrix, its metric, and a memory of what has been derived from them.
+
+    One distance matrix, neighbour graph or tree then serves every trial, resample and algorithm.
+    Treat every array that it hands out as read-only.
+    """
+
+    def __init__(self, X: ndarray, metric: str = "euclidean") -> None:
+        self.X = np.require(X, np.float64, ["C", "W", "A"])  # One layout, so one compilation.
+        self.metric = metric
+        self._origin: tuple[Points, ndarray] | None = None
+        self._memory: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.Lock] = {}
+
+    @classmethod
+    def checked(cls, X: ArrayLike, metric: str = "euclidean") -> "Points":
+        """Points from a caller's array, which may be anything."""
+        require_choice("metric", metric, METRICS)
+        try:
+            matrix = np.asarray(X, dtype=np.float64)
+        except (TypeError, ValueError) as error:
+            raise HarnessError(f"X must hold numbers only: {error}") from None
+        if matrix.ndim != 2 or matrix.size == 0:
+            raise HarnessError(f"X must be a table of rows × columns, not of shape {matrix.shape}.")
+        if not -LARGEST_VALUE < matrix.min() <= matrix.max() < LARGEST_VALUE:
+            row, column = np.argwhere(~(np.abs(matrix) < LARGEST_VALUE))[0]
+            raise HarnessError(
+                f"X[{row}, {column}] is missing, infinite or beyond ±{LARGEST_VALUE:g}. "
+                "Impute or drop such values first."
+            )
+        return cls(matrix, metric)
+
+    def __len__(self) -> int:
+        return len(self.X)
+
+    def remember(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """``compute()``, run once for each key, even when threads ask together."""
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._memory:
+                self._memory[key] = compute()
+            return self._memory[key]
+
+    def subset(self, rows: ndarray) -> "Points":
+        part = Points(self.X[rows], self.metric)
+        if len(self) <= MATRIX_ROWS:
+            part._origin = (self, rows)
+        return part
+
+    def sample_rows(self, limit: int, seed: int) -> ndarray:
+        """At most ``limit`` rows in their own order. Smaller samples lie within larger ones."""
+        if len(self) <= limit:
+            return np.arange(len(self))
+        return np.sort(generator(seed, "sample").permutation(len(self))[:limit])
+
+    def sample(self, limit: int, seed: int) -> "Points":
+        if len(self) <= limit:
+            return self
+        return self.remember(
+            ("sample", limit, seed),
+            lambda: Points(self.X[self.sample_rows(limit, seed)], self.metric),
+        )
+
+    @property
+    def manhattan(self) -> bool:
+        return self.metric == "manhattan"
+
+    @property
+    def columns(self) -> ndarray:
+        return self.remember("columns", lambda: np.array(self.X.T, order="C"))
+
+    @property
+    def variance(self) -> float:
+        """The mean squared distance of a row from the grand mean."""
+        return self.remember("variance", lambda: float(sum(map(np.var, self.columns))))
+
+    def distances(self) -> ndarray:
+        """The n × n matrix. It is kept up to ``MATRIX_ROWS`` rows."""
+
+        def compute() -> ndarray:
+            if self._origin is not None:
+                whole, rows = self._origin
+                return kernels.distances.submatrix(whole.distances(), rows)
+            return kernels.distances.matrix(self.X, self.columns, self.manhattan)
+
+        return self.remember("distances", compute) if len(self) <= MATRIX_ROWS else compute()
+
+    def distance_quantile(self, share: float) -> float:
+        """A quantile of the distances between distinct rows, as R's ``quantile(dist(X))``."""
+
+        def ascending() -> ndarray:
+            lengths = squareform(self.distances(), checks=False)
+            return np.sort(lengths[lengths > 0]) if lengths.any() else np.ones(1)
+
+        lengths = self.remember("ascending distances", ascending)
+        below, beyond = divmod(share * (lengths.size - 1), 1)
+        pair = lengths[int(below) : int(below) + 2]
+        return float(pair[0] + beyond * (pair[-1] - pair[0]))
+
+    def neighbours(self, k: int) -> tuple[ndarray, ndarray]:
+        """Each row's k nearest other rows, or all if there are fewer, and the distances to them."""
+        width = min(1 << max(4, (k - 1).bit_length()), len(self) - 1)  # Serves many values of k.
+        rows, lengths = self.remember(
+            ("neighbours", width),
+            lambda: kernels.distances.nearest(self.columns, self.X, width, self.manhattan, True),
+        )
+        return rows[:, :k], lengths[:, :k]
+
+    def nearest_to(self, queries: ndarray, k: int = 1) -> tuple[ndarray, ndarray]:
+        """The k rows nearest to each query, and the distances to them."""
+        queries, columns = Points(queries).X, self.columns
+        step = max(1, 50_000_000 // self.X.size)
+        parts = parallel_map(
+            lambda start: kernels.distances.nearest(
+                columns, queries[start : start + step], k, self.manhattan, False
+            ),
+            range(0, max(len(queries), 1), step),
+        )
+        return np.vstack([rows for rows, _ in parts]), np.vstack([far for _, far in parts])

@@ -1,0 +1,42 @@
+"""One run as the command line asks for it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from harness.checks import require_choice, require_count
+from harness.errors import HarnessError
+from harness.types.cohort import Cohort
+from harness.types.method import Method
+from harness.types.protocol import Preparation, Protocol
+
+
+@dataclass(frozen=True)
+class Figures:
+    format: str = "png"
+    dpi: int = 300
+
+    def __post_init__(self) -> None:
+        require_choice("figures.format", self.format, ("png", "svg"))
+        require_count("figures.dpi", self.dpi, 30)
+        if self.dpi > 1200:
+            raise HarnessError(f"figures.dpi can be at most 1200, not {self.dpi}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Job:
+    """``config`` is the record of everything that decides the result; nothing is read from it."""
+
+    dataset: str
+    load: Callable[[], Cohort]
+    preparation: Preparation
+    method: Method
+    protocol: Protocol
+    figures: Figures
+    seed: int
+    output: Path | None
+    experiment: str
+    force: bool
+    config: Mapping[str, Any]
+    command: str
