@@ -1,0 +1,1 @@
+"""Give new rows the clusters of an earlier run."""

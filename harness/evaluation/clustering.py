@@ -1,0 +1,116 @@
+"""From prepared features to the final partition. Truth and outcomes cannot reach this module."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from harness.algorithms import DBSCAN
+from harness.algorithms.fitting import configured
+from harness.assignment.model import Model, Placement
+from harness.errors import HarnessError
+from harness.points import Points
+from harness.preparation import Prepared
+from harness.tuning.defects import defect
+from harness.tuning.search import Search, fit_with, tune
+from harness.types.flag import Flag
+from harness.types.method import Method, Range
+from harness.types.partition import Partition
+from harness.types.protocol import Protocol
+
+# The most rows for DBSCAN with a given eps, which cannot work on a sample.
+DENSITY_ROWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """``sample`` is the prepared rows ``sample_rows``, on which the search ran: usually all.
+
+    ``estimator`` is unfitted and set to ``params``; ``fitted`` is its fitted twin. Both are None
+    if no trial was valid.
+    """
+
+    algorithm: str
+    params: dict[str, Any]
+    estimator: Any
+    fitted: Any
+    search: Search | None
+    sample: Points
+    sample_rows: ndarray
+    model: Model
+    placed: Placement
+    flags: tuple[Flag, ...]
+
+    @property
+    def labels(self) -> ndarray:
+        return self.placed.labels
+
+
+def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -> Clustering:
+    points = prepared.points
+    limit = _sample_limit(method, len(points), protocol)
+    sample, rows = points.sample(limit, seed), points.sample_rows(limit, seed)
+    search = tune(sample, method, seed) if method.space else None
+    chosen: dict[str, Any] = {}
+    flags: list[Flag] = []
+    if search is None:
+        partition = fit_with(method, chosen, sample, seed)
+    elif search.ranked:
+        best = search.ranked[0]
+        assert best.partition is not None
+        chosen, partition = best.params, best.partition
+        flags += _range_flags(method, chosen)
+    else:
+        partition = Partition(np.zeros(len(sample), np.int64))
+        flags.append(search.no_valid_trial())
+
+    refitted = sample is not points and getattr(partition.estimator, "linear_time", False)
+    if refitted:
+        whole = fit_with(method, chosen, points, seed)
+        partition = Partition(whole.labels[rows], whole.estimator)
+    model, placed = Model.learn(prepared.recipe, points, sample, partition)
+    if sample is not points:
+        flags.append(_sample_flag(len(sample), len(points), refitted))
+    params, estimator = {**method.fixed, **chosen}, None
+    if partition.estimator is not None:
+        estimator = configured(method.estimator, params)
+        flags += filter(None, [defect(Partition(placed.labels, partition.estimator))])
+    return Clustering(
+        method.name, params, estimator, partition.estimator, search, sample, rows, model, placed,
+        tuple(flags),
+    )  # fmt: skip
+
+
+def _sample_limit(method: Method, n_rows: int, protocol: Protocol) -> int:
+    """A sample is thinner than the whole, so an eps that the user chose needs every row."""
+    if not (isinstance(method.estimator, DBSCAN) and "eps" in method.fixed):
+        return protocol.max_rows
+    if n_rows > DENSITY_ROWS:
+        raise HarnessError(
+            f"DBSCAN with a given eps takes at most {DENSITY_ROWS:,} rows, not {n_rows:,}. "
+            "Leave eps out, and it is tuned on a sample."
+        )
+    return n_rows
+
+
+def _range_flags(method: Method, chosen: dict[str, Any]) -> Iterator[Flag]:
+    searched = method.space.get("n_clusters")
+    if isinstance(searched, Range) and searched.low < searched.high == chosen["n_clusters"]:
+        yield Flag(
+            "at_search_limit",
+            f"The best n_clusters is the largest tried, {searched.high}; "
+            "raise algorithm.space.n_clusters.high to look further.",
+        )
+
+
+def _sample_flag(n_sample: int, n_rows: int, refitted: bool) -> Flag:
+    rest = (
+        "the final fit uses every row"
+        if refitted
+        else "so does the fit, and each other row takes the cluster of its nearest sampled row"
+    )
+    return Flag(
+        "sampled", f"Tuning and stability use a sample of {n_sample:,} of {n_rows:,} rows; {rest}."
+    )

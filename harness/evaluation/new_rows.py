@@ -1,0 +1,88 @@
+"""Apply a saved model to new rows, and judge whether its clusters replicate there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from harness.algorithms.fitting import many_small_fits
+from harness.assignment.assignments import Assignments, spread
+from harness.assignment.replication import Replication, cluster_means, replicate
+from harness.assignment.saved import SavedModel
+from harness.errors import HarnessError
+from harness.evaluation.clustering import cluster
+from harness.labels import NOISE, encode
+from harness.metrics.blocked import blocked_separation
+from harness.points import Points
+from harness.preparation.prepared import prepare, usable
+from harness.types.cohort import Cohort
+from harness.types.method import Method
+from harness.types.protocol import Protocol
+
+# With fewer rows than this, shares and a fresh clustering say nothing about replication.
+COHORT_ROWS = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Assigned:
+    """``table`` is ``assignments.csv``. ``note`` says why a part of ``replication`` is absent."""
+
+    labels: np.ndarray
+    table: pd.DataFrame
+    replication: Replication | None
+    note: str
+
+
+def assign_cohort(saved: SavedModel, cohort: Cohort, method: Method | None, seed: int) -> Assigned:
+    """``method`` makes the fresh clustering that the assignments are compared with."""
+    with many_small_fits():
+        rows = _assignments(saved, cohort.features, seed)
+        table, features = rows.table(cohort), cohort.features[rows.used]
+        if len(features) < COHORT_ROWS or len(saved.sizes) < 2:
+            note = f"Replication needs two clusters and at least {COHORT_ROWS} measured rows."
+            return Assigned(rows.labels, table, None, note)
+        fresh, note = _fresh_labels(saved, features, method, seed)
+    labels = rows.labels[rows.used]
+    replication = replicate(
+        np.array(saved.sizes) / saved.n_rows,
+        pd.DataFrame(saved.profiles, dtype=float),
+        cluster_means(features, labels, saved.model),
+        labels,
+        fresh,
+    )
+    return Assigned(rows.labels, table, replication, note)
+
+
+def _assignments(saved: SavedModel, features: pd.DataFrame, seed: int) -> Assignments:
+    model, used = saved.model, usable(features, saved.model.recipe.settings)
+    if not used.any():
+        nothing = np.full(len(used), np.nan)
+        return Assignments(np.full(len(used), NOISE), used, used, nothing, nothing, None)
+    points = Points.checked(model.recipe.apply(features[used]), model.recipe.metric)
+    placed = model.place(points.X)
+    strange = model.unfamiliar(points.X, placed)
+    labels = np.where(strange, NOISE, placed.labels)
+    shares = placed.memberships
+    confidence = saved.loyalty[placed.nearest] if shares is None else shares.max(axis=1)
+    return Assignments(
+        spread(labels, used, NOISE),
+        used,
+        spread(strange, used, False),
+        spread(blocked_separation(points, encode(labels), seed)[0].widths, used),
+        spread(np.where(labels == NOISE, np.nan, confidence), used),
+        None if shares is None else spread(np.where(strange[:, None], np.nan, shares), used),
+    )
+
+
+def _fresh_labels(
+    saved: SavedModel, features: pd.DataFrame, method: Method | None, seed: int
+) -> tuple[np.ndarray | None, str]:
+    lead = "There is no fresh clustering to compare with:"
+    if method is None:
+        return None, f"{lead} {saved.algorithm} is not built in; pass its --config-dir."
+    try:
+        prepared = prepare(features, saved.model.recipe.settings)
+        labels = cluster(prepared, method, Protocol(), seed).labels
+    except HarnessError as error:
+        return None, f"{lead} {error}"
+    return spread(labels, prepared.used, NOISE), ""

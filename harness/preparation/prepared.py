@@ -1,0 +1,66 @@
+"""Choose the rows that can be clustered and prepare them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from harness.errors import HarnessError
+from harness.points import Points
+from harness.preparation.recipe import Recipe
+from harness.types.flag import Flag
+from harness.types.protocol import MIN_ROWS, Preparation
+
+
+@dataclass(frozen=True, eq=False)
+class Prepared:
+    """``points`` are the input rows marked in ``used``."""
+
+    points: Points
+    used: ndarray
+    recipe: Recipe
+    flags: tuple[Flag, ...]
+
+
+def unmeasured(features: pd.DataFrame) -> ndarray:
+    """Rows with no value at all or, in a mainly numeric table, with no numeric value."""
+    numeric = features.select_dtypes(exclude="category")
+    telling = numeric if 2 * numeric.shape[1] > features.shape[1] else features
+    return telling.isna().all(axis=1).to_numpy()
+
+
+def usable(features: pd.DataFrame, settings: Preparation) -> ndarray:
+    if settings.impute == "complete":
+        return features.notna().all(axis=1).to_numpy()
+    return ~unmeasured(features)
+
+
+def prepare(features: pd.DataFrame, settings: Preparation) -> Prepared:
+    used = usable(features, settings)
+    n, left_out = int(used.sum()), int((~used).sum())
+    why = "are incomplete" if settings.impute == "complete" else "have no measurement"
+    if n < MIN_ROWS:
+        others = f" {left_out} more {why}." if left_out else ""
+        raise HarnessError(
+            f"{n} rows are too few to cluster; at least {MIN_ROWS} are needed.{others}"
+        )
+    kept = features[used] if left_out else features
+    if (empty := kept.isna().all()).any():
+        raise HarnessError(
+            f"Column '{empty.idxmax()}' has no value in the measured rows; "
+            "list it under dataset.exclude."
+        )
+    recipe, X = Recipe.learn(kept, settings)
+    if not np.ptp(X, axis=0).any():
+        raise HarnessError("All rows are identical, so there is nothing to cluster.")
+    flags = []
+    if left_out:
+        flags.append(Flag("rows_left_out", f"{left_out} rows {why} and are left unassigned."))
+    if features.shape[1] > n:
+        message = (
+            f"The {features.shape[1]} features outnumber the {n} rows, so chance patterns are "
+            "easy to find."
+        )
+        flags.append(Flag("more_features_than_rows", message))
+    return Prepared(Points.checked(X, recipe.metric), used, recipe, tuple(flags))

@@ -1,0 +1,1 @@
+"""The search for parameters. Nothing here is ever given truth or outcomes."""

@@ -1,0 +1,124 @@
+"""Tune one method: enumerate a small discrete space, and give any other to Optuna."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from harness.algorithms.fitting import configured, fit, map_fits
+from harness.errors import HarnessError
+from harness.points import Points
+from harness.seeds import derive_seed
+from harness.tuning.defects import defect
+from harness.tuning.objectives import NEEDS, OBJECTIVES
+from harness.tuning.space import Params, grid, params_at
+from harness.types.flag import Flag
+from harness.types.method import Method
+from harness.types.partition import Partition
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """One setting that was tried. It has a ``score`` or a ``defect``, never both."""
+
+    algorithm: str
+    params: Params
+    partition: Partition | None = None
+    score: float | None = None
+    defect: Flag | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    objective: str
+    trials: tuple[Trial, ...]
+
+    @property
+    def ranked(self) -> list[Trial]:
+        """The valid trials, best first. The earlier of two equals wins."""
+        valid = [trial for trial in self.trials if trial.score is not None]
+        return sorted(valid, key=lambda trial: -(trial.score or 0.0))
+
+    def no_valid_trial(self) -> Flag:
+        reasons = Counter(trial.defect.code for trial in self.trials if trial.defect)
+        counts = ", ".join(f"{n} × {code.replace('_', ' ')}" for code, n in reasons.most_common())
+        return Flag(
+            "no_valid_trial",
+            f"None of the {len(self.trials)} trials gave a usable partition ({counts}), "
+            "so all rows are reported as one group.",
+        )
+
+
+def fit_with(method: Method, params: Params, points: Points, seed: int) -> Partition:
+    """The same fit, whether a search or the user chose ``params``."""
+    estimator = configured(method.estimator, {**method.fixed, **params}, derive_seed(seed, "fit"))
+    return fit(estimator, points)
+
+
+def tune(points: Points, method: Method, seed: int) -> Search:
+    def attempt(params: Params) -> Trial:
+        return try_params(method, params, points, seed)
+
+    if (combinations := grid(method, points)) is not None:
+        trials = map_fits(method.estimator, attempt, combinations)
+    else:
+        trials = _optimise(points, method, attempt, seed)
+    failures = [trial.defect for trial in trials if trial.defect and trial.partition is None]
+    if len(failures) == len(trials):
+        raise HarnessError(f"{method.name} could not be fitted: {failures[0].detail}")
+    return Search(method.objective, tuple(trials))
+
+
+def try_params(method: Method, params: Params, points: Points, seed: int) -> Trial:
+    try:
+        partition = fit_with(method, params, points, seed)
+    except Exception as error:  # An estimator may refuse one setting; the others still count.
+        failure = Flag("failed_fit", "The fit failed.", str(error) or type(error).__name__)
+        return Trial(method.name, params, defect=failure)
+    if (needed := NEEDS.get(method.objective)) and not hasattr(partition.estimator, needed):
+        raise HarnessError(f"The objective {method.objective} does not apply to {method.name}.")
+    if flaw := defect(partition):
+        return Trial(method.name, params, partition, defect=flaw)
+    score = OBJECTIVES[method.objective](points, partition)
+    if not math.isfinite(score):
+        flaw = Flag("undefined_score", f"{method.objective} is undefined for this partition.")
+        return Trial(method.name, params, partition, defect=flaw)
+    return Trial(method.name, params, partition, score)
+
+
+def _optimise(
+    points: Points, method: Method, attempt: Callable[[Params], Trial], seed: int
+) -> list[Trial]:
+    """Half of the trials cover the space evenly; Optuna's TPE places the rest."""
+    import optuna
+    from scipy.stats.qmc import Halton
+
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    sampler = optuna.samplers.TPESampler(seed=derive_seed(seed, "tpe"), n_startup_trials=0)
+    study = optuna.create_study(direction="maximize", sampler=sampler)
+    cube: dict[str, Any] = dict.fromkeys(method.space, optuna.distributions.FloatDistribution(0, 1))
+    tried: dict[str, Trial] = {}
+
+    def attempt_once(position: np.ndarray | list[float]) -> Trial:
+        params = params_at(method, points, list(position))
+        return tried.get(repr(params)) or attempt(params)
+
+    def tell(asked: optuna.Trial, trial: Trial) -> None:
+        tried.setdefault(repr(trial.params), trial)
+        # Pruned, not NaN: TPE learns to avoid the region.
+        state = optuna.trial.TrialState.PRUNED if trial.score is None else None
+        study.tell(asked, trial.score, state=state)
+
+    opening = Halton(len(cube), rng=derive_seed(seed, "opening")).random(-(-method.n_trials // 2))
+    for position, trial in zip(
+        opening, map_fits(method.estimator, attempt_once, opening), strict=True
+    ):
+        study.enqueue_trial(dict(zip(cube, position.tolist(), strict=True)))
+        tell(study.ask(cube), trial)
+    for _ in range(method.n_trials - len(opening)):
+        asked = study.ask(cube)
+        tell(asked, attempt_once([asked.params[name] for name in cube]))
+    return list(tried.values())

@@ -1,0 +1,1 @@
+"""How far a partition can be trusted, judged from the features alone."""
