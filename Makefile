@@ -1,0 +1,44 @@
+# Every target sets up what it needs in .venv.
+PYTHON ?= python3
+BIN := .venv/bin
+DEMO_DATA := phenotypes,crescents,gaussian_null,icu,icu_outliers,subtypes
+DEMO_ALGORITHMS := kmeans,kmedians,agglomerative,dbscan,mean_shift,fuzzy_cmeans,gmm,hdbscan,spectral
+
+.PHONY: demo ui test lint lock
+
+demo: .venv/ready
+	$(BIN)/harness -m dataset=$(DEMO_DATA) algorithm=$(DEMO_ALGORITHMS)
+
+ui: .venv/ready
+	$(BIN)/harness ui
+
+test: lint
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/dev .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+lock: .venv/bin/uv
+	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet -o requirements.lock
+
+.venv/bin/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: pyproject.toml requirements.lock | .venv/bin/uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.lock -e .
+	@touch $@
+
+.venv/dev: .venv/installed
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.lock -e '.[dev,slurm,umap]'
+	@touch $@
+
+# Numba's cache does not notice a change in a kernel that another one calls.
+.venv/ready: .venv/installed $(wildcard harness/kernels/*.py)
+	@rm -rf harness/kernels/__pycache__
+	@touch $@

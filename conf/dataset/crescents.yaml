@@ -1,0 +1,3 @@
+_target_: harness.cohorts.generated.crescents
+n: 330
+seed: ${seed}

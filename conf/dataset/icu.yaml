@@ -1,0 +1,3 @@
+_target_: harness.cohorts.generated.icu
+n: 600
+seed: ${seed}

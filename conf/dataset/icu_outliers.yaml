@@ -1,0 +1,3 @@
+_target_: harness.cohorts.generated.icu_outliers
+n: 630
+seed: ${seed}

@@ -1,0 +1,3 @@
+_target_: harness.cohorts.generated.phenotypes
+n: 400
+seed: ${seed}

@@ -1,0 +1,5 @@
+_target_: harness.cohorts.generated.subtypes
+n: 800
+seed: ${seed}
+prepare:
+  pca: 10

@@ -1,0 +1,23 @@
+_target_: harness.cohorts.tables.load_table
+path: null
+name: null
+
+# Reading. null means that it is worked out from the file.
+sheet: null
+header: true
+columns: null
+separator: null
+decimal: null
+encoding: null
+missing: null
+
+# Roles of the columns.
+id: null
+truth: null
+features: null
+exclude: null
+categorical: null
+outcomes: null
+survival:
+  time: null
+  event: null

@@ -1,0 +1,31 @@
+defaults:
+  - _self_
+  - dataset: phenotypes
+  - preprocess: default
+  - algorithm: kmeans
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+seed: 0
+output: null # By default, a folder for each run under results/.
+experiment: cluster-harness
+force: false # true runs again what is already finished.
+
+protocol:
+  n_resamples: 100
+  gap_references: 100
+  max_rows: 3000
+
+figures:
+  format: png # or svg
+  dpi: 300
+
+hydra:
+  output_subdir: null
+  job:
+    chdir: false
+  run:
+    dir: .
+  sweep:
+    dir: mlruns/.hydra
+    subdir: .

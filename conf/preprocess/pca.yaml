@@ -1,0 +1,3 @@
+defaults: [default, _self_]
+
+pca: 0.9

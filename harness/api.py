@@ -1,0 +1,139 @@
+"""The Python interface. Nothing here writes a file or talks to MLflow."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+from numpy.typing import ArrayLike
+
+from harness.algorithms.fitting import configured, fit, many_small_fits
+from harness.checks import require_count, typed
+from harness.cohorts.tables import cohort_from_frame
+from harness.config.methods import method_from, packaged_method
+from harness.errors import HarnessError
+from harness.evaluation import Result, evaluate_prepared
+from harness.points import Points
+from harness.preparation import prepare
+from harness.seeds import derive_seed
+from harness.tuning import advisers
+from harness.types.cohort import Cohort
+from harness.types.method import Method
+from harness.types.protocol import Preparation, Protocol
+from harness.validation.stability import bootstrap
+
+Data: TypeAlias = Cohort | pd.DataFrame | ArrayLike
+Settings = Mapping[str, Any] | None
+
+ROLES = ("id", "features", "exclude", "categorical", "outcomes", "survival", "missing")
+
+
+def evaluate(
+    data: Data,
+    algorithm: Any = "kmeans",
+    truth: Any = None,
+    seed: int = 0,
+    *,
+    preprocess: Settings = None,
+    protocol: Settings = None,
+    **settings: Any,
+) -> Result:
+    """Prepare, tune, cluster and score a table, as one ``harness`` command does.
+
+    ``algorithm`` is a name or a scikit-learn-style clusterer. ``truth`` is a column's name or one
+    value for each row, and is used for ARI and NMI alone. ``settings`` are the column roles that
+    follow ``dataset.`` in a command, and the keys that follow ``algorithm.``.
+    """
+    require_count("seed", seed, 0)
+    roles = {role: settings.pop(role) for role in ROLES if role in settings}
+    method = _method(algorithm, settings)
+    checks = typed(Protocol, protocol or {}, "protocol.")
+    preparation = typed(Preparation, preprocess or {}, "preprocess.")
+    cohort = _cohort(data, truth, roles)
+    return evaluate_prepared(cohort, prepare(cohort.features, preparation), method, checks, seed)
+
+
+def bootstrap_stability(
+    X: ArrayLike, estimator: Any, n_resamples: int = 100, seed: int = 0
+) -> ndarray:
+    """Hennig's bootstrap Jaccard for each cluster, largest cluster first. ``X`` is used as given.
+
+    Above 0.85 reads as stable and below 0.6 as not to be trusted, but a stable cluster need not
+    be a real one. NaN if there is only one cluster.
+    """
+    require_count("n_resamples", n_resamples)
+    points, method = Points.checked(X), _method(estimator, {})
+    unseeded = getattr(estimator, "random_state", None) is None
+    with many_small_fits():
+        first = configured(method.estimator, {}, derive_seed(seed, "fit") if unseeded else None)
+        partition = fit(first, points)
+        if (k := partition.n_clusters) < 2:
+            return np.full(k, np.nan)
+        return bootstrap(
+            points, method.estimator, partition.labels, k, n_resamples, seed
+        ).by_cluster
+
+
+def advise(
+    X: ArrayLike, max_k: int = 10, n_references: int = 100, seed: int = 0
+) -> advisers.Advice:
+    """Elbow, silhouette and gap statistic for k-means with k up to ``max_k``, on ``X`` as given."""
+    require_count("max_k", max_k, 2)
+    protocol = Protocol(gap_references=n_references)
+    with many_small_fits():
+        sample = Points.checked(X).sample(protocol.max_rows, seed)
+        return advisers.advise(sample, n_references, seed, max_k)
+
+
+def k_distances(X: ArrayLike, min_samples: int) -> advisers.KDistances:
+    """The sorted k-distances of ``X`` as given; their ``knee`` is the classical eps for DBSCAN."""
+    require_count("min_samples", min_samples, 2)
+    points = Points.checked(X)
+    if min_samples > len(points):
+        raise HarnessError(f"min_samples={min_samples} is more than the {len(points)} rows.")
+    return advisers.k_distances(points, min_samples)
+
+
+def _method(algorithm: Any, settings: Mapping[str, Any]) -> Method:
+    if isinstance(algorithm, str):
+        return packaged_method(algorithm, settings)
+    if (state := getattr(algorithm, "random_state", None)) is not None:
+        settings = {"random_state": state, **settings}
+    return method_from(type(algorithm).__name__, {**settings, "estimator": algorithm})
+
+
+def _cohort(data: Data, truth: Any, roles: dict[str, Any]) -> Cohort:
+    named = truth is not None and np.ndim(truth) == 0
+    if isinstance(data, Cohort):
+        if roles or named:
+            raise HarnessError("A Cohort already has its column roles.")
+        cohort = data
+    elif isinstance(data, pd.DataFrame):
+        # A column passed as the truth must not stay among the features.
+        if not named and truth is not None and (column := _column_holding(data, truth)) is not None:
+            truth, named = column, True
+        cohort = cohort_from_frame(data, truth=truth if named else None, **roles)
+    else:
+        if np.ndim(data) != 2:
+            raise HarnessError("The data must be a DataFrame, or an array of rows × columns.")
+        frame = pd.DataFrame(data).rename(columns=lambda j: f"x{j + 1}")
+        cohort = cohort_from_frame(frame, truth=truth if named else None, **roles)
+    if truth is None or named:
+        return cohort
+    if np.shape(truth) != (len(cohort.features),):
+        raise HarnessError(f"truth has shape {np.shape(truth)} for {len(cohort.features)} rows.")
+    return replace(cohort, truth=pd.Series(truth, name="truth").reset_index(drop=True))
+
+
+def _column_holding(frame: pd.DataFrame, truth: Any) -> str | None:
+    if np.shape(truth) != (len(frame),):
+        return None
+    given = pd.Series(np.asarray(truth, object))
+
+    def same(column: pd.Series, rows: slice) -> bool:
+        return pd.Series(column.iloc[rows].to_numpy(object)).equals(given.iloc[rows])
+
+    holding = (n for n, c in frame.items() if same(c, slice(20)) and same(c, slice(None)))
+    return next(map(str, holding), None)

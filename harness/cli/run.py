@@ -1,0 +1,127 @@
+"""``harness NAME=VALUE ...``: one run, or a sweep."""
+
+import shutil
+import sys
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Sequence
+from importlib.metadata import version
+from typing import TYPE_CHECKING
+
+import yaml
+
+from harness.config.composer import Composer
+from harness.errors import HarnessError
+from harness.sweep.outcome import Outcome
+from harness.tracking.location import Location
+
+if TYPE_CHECKING:
+    from harness.sweep.runner import Runner
+    from harness.types.job import Job
+
+WORDS = {
+    "done": "run",
+    "skipped": "already finished and skipped",
+    "logged": "logged from disk",
+    "unlogged": "not logged",
+    "failed": "failed",
+}
+
+
+def run(options: Namespace) -> int:
+    if options.version:
+        print(f"cluster-harness {version('cluster-harness')}")
+        return 0
+    composer = Composer(options.config_dir)
+    sweep = composer.expand(options.overrides, options.multirun)
+    if options.cfg:
+        print(yaml.safe_dump(composer.settings(sweep[0])[0], sort_keys=False, allow_unicode=True))
+        return 0
+    if options.jobs is not None and (options.jobs < 1 or not options.multirun):
+        raise HarnessError("--jobs takes a number of at least 1, and needs -m.")
+    jobs = _valid_jobs(composer, sweep)
+
+    from harness.sweep.runner import Runner
+
+    runner = Runner(Location.of(), options.multirun)
+    if not options.multirun:
+        return _single(runner, jobs[0][1])
+
+    from harness.cli.launch import launch
+
+    outcomes = launch(composer, runner, jobs, options.jobs)
+    outcomes += [Outcome("failed", "")] * (len(sweep) - len(jobs))
+    _print_leaderboard(runner, outcomes)
+    return _conclude(outcomes)
+
+
+def _valid_jobs(composer: Composer, sweep: list[list[str]]) -> list[tuple[list[str], "Job"]]:
+    """A mistake that spares some jobs is reported at once, and those jobs still run."""
+    jobs, mistakes = [], Counter[str]()
+    for overrides in sweep:
+        try:
+            jobs.append((overrides, composer.job(overrides)))
+        except HarnessError as error:
+            mistakes[str(error)] += 1
+    if not jobs:
+        raise HarnessError(next(iter(mistakes)))
+    for mistake, count in mistakes.items():
+        print(f"error in {count} of {len(sweep)} jobs: {mistake}", file=sys.stderr)
+    return jobs
+
+
+def _single(runner: "Runner", job: "Job") -> int:
+    from harness.cli.summary import run_summary
+
+    outcome = runner.run(job)
+    if outcome.record is None:
+        raise HarnessError(outcome.problem)
+    print(run_summary(outcome.record))
+    if outcome.status == "skipped":
+        print("Already finished, so skipped; force=true runs it again.")
+    print(f"Files: {outcome.folder}")
+    return _close([outcome])
+
+
+def _print_leaderboard(runner: "Runner", outcomes: Sequence[Outcome]) -> None:
+    if not (stored := [outcome for outcome in outcomes if outcome.ok]):
+        return
+    from harness.comparison.formats import formatted
+    from harness.comparison.leaderboard import leaderboards
+    from harness.tracking.runs import RUN
+
+    wanted = {outcome.record["identity"]["run"] for outcome in stored if outcome.record}
+    experiments = [runner.store.experiment_id(name) for name in {o.experiment for o in stored}]
+    runs = [run for run in runner.store.runs(experiments) if run.tags[RUN] in wanted]
+    print("\n" + formatted(leaderboards(runs), "text"))
+
+
+def _conclude(outcomes: Sequence[Outcome]) -> int:
+    counts = Counter(outcome.status for outcome in outcomes)
+    print(
+        f"{len(outcomes)} jobs: "
+        + ", ".join(f"{n} {WORDS[key]}" for key, n in counts.items())
+        + "."
+    )
+    for outcome in outcomes:
+        if outcome.status == "failed" and outcome.problem:
+            print(f"error: {outcome.title}: {outcome.problem}", file=sys.stderr)
+    return _close(outcomes)
+
+
+def _close(outcomes: Sequence[Outcome]) -> int:
+    if unlogged := [outcome for outcome in outcomes if outcome.status == "unlogged"]:
+        print(
+            f"error: {unlogged[0].problem}\nThe results are safe on disk. Repeat the command to "
+            "log them; nothing is computed twice.",
+            file=sys.stderr,
+        )
+    elif any(outcome.ok for outcome in outcomes):
+        print(f"To compare runs and see their plots in MLflow: {_own_command()} ui")
+    return 0 if all(outcome.ok for outcome in outcomes) else 1
+
+
+def _own_command() -> str:
+    """How this program was called, since a virtual environment may not be on the PATH."""
+
+    return "harness" if shutil.which("harness") or sys.argv[0].endswith(".py") else sys.argv[0]

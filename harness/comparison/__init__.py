@@ -1,0 +1,1 @@
+"""Compare stored runs. Nothing here fits anything."""

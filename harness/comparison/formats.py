@@ -1,0 +1,120 @@
+"""Leaderboards as text, Markdown, JSON or CSV."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from harness.comparison.leaderboard import RANKED_BY, Board, Row
+from harness.outputs.formats import csv_text, json_text
+from harness.text import aligned, number
+
+METRICS = (
+    "silhouette", "stability", "stability_min", "dunn", "calinski_harabasz",
+    "ari", "nmi", "n_clusters", "noise_fraction",
+)  # fmt: skip
+# The columns for reading: metric and heading.
+SHOWN = {
+    "silhouette": "silhouette",
+    "stability_min": "least stable",
+    "ari": "ARI",
+    "noise_fraction": "noise",
+}
+SIZES_SHOWN = 6
+
+
+def formatted(boards: Sequence[Board], style: str) -> str:
+    if style == "json":
+        return json_text(records(boards))
+    if style == "csv":
+        return csv_text(pd.DataFrame([_flat(record) for record in records(boards)]))
+    return "\n".join(map(_markdown if style == "markdown" else _text, boards))
+
+
+def records(boards: Sequence[Board]) -> list[dict[str, Any]]:
+    return [
+        {
+            "dataset": board.dataset,
+            "board": board.title,
+            "rank": board.rank(row),
+            "algorithm": row.algorithm,
+            "method": row.label,
+            "n_runs": len(row.runs),
+            **{
+                key: value
+                for metric in METRICS
+                for key, value in ((metric, row.mean(metric)), (f"{metric}_sd", row.spread(metric)))
+            },
+            "sizes": row.typical.tags["sizes"],
+            "params": row.params,
+            "flags": list(row.flags),
+            "seeds": [int(run.params["seed"]) for run in row.runs],
+            "run_ids": [run.run_id for run in row.runs],
+        }
+        for board in boards
+        for row in board.rows
+    ]
+
+
+def cells(board: Board) -> list[list[str]]:
+    """The heading and rows of a board for reading. Columns that say nothing are left out."""
+    shown = [
+        metric
+        for metric in SHOWN
+        if any(row.mean(metric) if metric == "noise_fraction" else row.values(metric)
+               for row in board.rows)
+    ]  # fmt: skip
+    heading = ["#", "algorithm", "seeds", *(SHOWN[metric] for metric in shown), "sizes", "flags"]
+    return [heading] + [
+        [
+            str(board.rank(row) or "-"),
+            row.label,
+            str(len(row.runs)),
+            *(_estimate(row, metric) for metric in shown),
+            _sizes(row),
+            _flags(row),
+        ]
+        for row in board.rows
+    ]
+
+
+def caption(board: Board) -> str:
+    several = any(len(row.runs) > 1 for row in board.rows)
+    spread = " Mean ± sd over seeds; sizes from a typical seed." if several else ""
+    return f"Ranked by {RANKED_BY}, which uses no truth.{spread}"
+
+
+def _text(board: Board) -> str:
+    return f"{board.title}\n{caption(board)}\n{aligned(cells(board))}\n"
+
+
+def _markdown(board: Board) -> str:
+    heading, *rows = ([_escaped(cell) for cell in row] for row in cells(board))
+    table = "\n".join(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows))
+    return f"### {_escaped(board.title)}\n\n{caption(board)}\n\n{table}\n"
+
+
+def _escaped(text: str) -> str:
+    """An underscore inside a word is not emphasis, so it can stay as it is."""
+    return re.sub(r"[\\`*\[\]<>|~$&!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
+
+
+def _estimate(row: Row, metric: str) -> str:
+    spread = row.spread(metric)
+    return number(row.mean(metric)) + ("" if spread is None else f" ± {spread:.2f}")
+
+
+def _sizes(row: Row) -> str:
+    sizes, k = row.typical.tags["sizes"].split("/"), int(row.typical.metrics["n_clusters"])
+    return "/".join(sizes[:SIZES_SHOWN]) + (f"/… ({k})" if k > SIZES_SHOWN else "") or "-"
+
+
+def _flags(row: Row) -> str:
+    n = len(row.runs)
+    return ", ".join(code if c == n else f"{code} ({c}/{n})" for code, c in row.flags.items())
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    lists = {key: " ".join(map(str, record[key])) for key in ("flags", "seeds", "run_ids")}
+    return record | lists | {"params": " ".join(f"{k}={v}" for k, v in record["params"].items())}

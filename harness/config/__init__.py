@@ -1,0 +1,1 @@
+"""Turn YAML and overrides into typed values."""

@@ -1,0 +1,135 @@
+"""Compose configs with Hydra, expand a sweep, and word Hydra's errors for users.
+
+``@hydra.main`` would hide the jobs' outcomes and cannot skip finished jobs, so its parts are
+called directly. They are the same throughout Hydra 1.3.
+"""
+
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, cast
+
+from hydra import version
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.hydra import Hydra
+from hydra._internal.utils import create_config_search_path
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.errors import HydraException, MissingConfigException
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+from yaml import YAMLError
+
+from harness.config.quoting import as_override
+from harness.errors import HarnessError, nearest_name
+from harness.resources import CONF
+
+if TYPE_CHECKING:
+    from harness.types.job import Job
+
+PRIMARY = "harness"
+GROUPS = ("dataset", "preprocess", "algorithm")
+MAX_JOBS = 100_000
+
+
+class Composer:
+    def __init__(self, config_dir: Path | None = None) -> None:
+        search_path = create_config_search_path(str(CONF))
+        if config_dir is not None:
+            if not config_dir.is_dir():
+                raise HarnessError(f"--config-dir: there is no folder {config_dir}")
+            # First, so that the user's file wins a clash of names.
+            search_path.prepend("user", f"file://{config_dir.resolve()}")
+            # A `_target_` may name a module beside the YAML files, or in the working folder.
+            sys.path += [str(config_dir.resolve()), str(Path.cwd())]
+        self.config_dir = config_dir
+        version.setbase("1.3")
+        GlobalHydra.instance().clear()
+        self.loader = Hydra.create_main_hydra2(PRIMARY, search_path).config_loader
+
+    def expand(self, arguments: Sequence[str], multirun: bool) -> list[list[str]]:
+        """The overrides of each job."""
+        with self._worded([]):
+            parser = OverridesParser.create(config_loader=self.loader)
+            overrides = parser.parse_overrides([as_override(text, multirun) for text in arguments])
+            n_jobs = 1
+            for override in overrides:
+                if override.is_sweep_override() and not multirun:
+                    key = override.key_or_group
+                    raise HarnessError(
+                        f"{key} has several values. Put -m in the command to sweep over them, "
+                        f"or write a list as {key}=[a,b]."
+                    )
+                if override.is_discrete_sweep():
+                    values = zip(range(MAX_JOBS + 1), override.sweep_iterator(), strict=False)
+                    n_jobs *= sum(1 for _ in values)
+            if not 0 < n_jobs <= MAX_JOBS:
+                raise HarnessError(f"A sweep takes from 1 to {MAX_JOBS:,} jobs.")
+            return BasicSweeper.split_arguments(overrides, None)[0]
+
+    def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
+        # `++`, since an estimator has more parameters than its YAML lists. They are checked later.
+        forced = [f"++{text}" if text.startswith("algorithm.") else text for text in overrides]
+        with self._worded(overrides):
+            return self.loader.load_configuration(PRIMARY, forced, mode, from_shell=True)
+
+    def settings(self, overrides: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
+        """The resolved config without Hydra's own part, and the option taken in each group."""
+        config = self.compose(overrides)
+        choices = {group: config.hydra.runtime.choices.get(group) for group in GROUPS}
+        if missing := [group for group in GROUPS if not choices[group]]:
+            raise HarnessError(f"Choose a {missing[0]}: {missing[0]}=NAME.")
+        with self._worded(overrides):
+            values = {key: config[key] for key in config if key != "hydra"}
+            return {
+                str(key): OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
+                if OmegaConf.is_config(value)
+                else value
+                for key, value in values.items()
+            }, choices
+
+    def job(self, overrides: Sequence[str]) -> "Job":
+        config, choices = self.settings(overrides)
+        from harness.config.jobs import job_from  # After composing, so a typo is told at once.
+
+        flags = [] if self.config_dir is None else ["--config-dir", str(self.config_dir)]
+        own = [text for text in overrides if not re.match(r"[+~]*(hydra[./]|output=|force=)", text)]
+        return job_from(config, choices, shlex.join(["harness", *flags, *own]))
+
+    @contextmanager
+    def _worded(self, overrides: Sequence[str]) -> Iterator[None]:
+        try:
+            yield
+        except MissingConfigException as error:
+            group, _, name = (error.missing_cfg_file or "").rpartition("/")
+            options = self.loader.get_group_options(group)
+            raise HarnessError(
+                f"There is no {group or 'config'} named '{name}'. {nearest_name(name, options)}"
+            ) from None
+        except (HydraException, OmegaConfBaseException, YAMLError) as error:
+            if unknown := re.match(r"Could not override '([^']+)'", str(error)):
+                raise self._unknown_key(unknown[1], overrides) from None
+            lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+            raise HarnessError(" ".join(lines[:4])) from None
+
+    def _unknown_key(self, key: str, overrides: Sequence[str]) -> HarnessError:
+        config = self.compose([text for text in overrides if text.partition("=")[0] in GROUPS])
+        known = list(_keys(cast(dict, OmegaConf.to_container(config))))
+        hint = nearest_name(key, [name for name in known if not name.startswith("hydra.")])
+        if key == "dataset.path":
+            hint = "To read a file, add dataset=table."
+        elif not hint.startswith("Did") and key in config.algorithm:
+            hint = f"Did you mean 'algorithm.{key}'?"
+        return HarnessError(f"There is no setting '{key}'. {hint}")
+
+
+def _keys(section: dict[str, Any], prefix: str = "") -> Iterator[str]:
+    for key, value in section.items():
+        if not key.startswith("_"):
+            yield prefix + key
+        if isinstance(value, dict):
+            yield from _keys(value, f"{prefix}{key}.")

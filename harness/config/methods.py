@@ -1,0 +1,88 @@
+"""An algorithm's config as a ``Method``."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import yaml
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+
+from harness.algorithms.base import Clusterer
+from harness.algorithms.fitting import configured
+from harness.checks import require_choice, require_known, typed
+from harness.errors import HarnessError
+from harness.resources import CONF
+from harness.tuning.objectives import OBJECTIVES
+from harness.types.method import Dimension, Method, Range
+
+RESERVED = ("estimator", "space", "objective", "n_trials")
+
+
+def packaged_method(name: str, settings: Mapping[str, Any]) -> Method:
+    """A built-in algorithm, with ``settings`` as they would follow ``algorithm.`` in a command."""
+    files = {file.stem: file for file in sorted((CONF / "algorithm").glob("*.yaml"))}
+    require_choice("algorithm", name, list(files))
+    config = yaml.safe_load(files[name].read_text(encoding="utf-8"))
+    space = {**config.get("space", {}), **settings.get("space", {})}
+    return method_from(name, {**config, **settings, "space": space})
+
+
+def method_from(name: str, config: Mapping[str, Any]) -> Method:
+    """Any key that is not reserved is a parameter: fixed if it has a value, else tuned."""
+    estimator = _estimator(name, config.get("estimator"))
+    parameters = list(estimator.get_params()) if hasattr(estimator, "get_params") else []
+    given = {key: value for key, value in config.items() if key not in RESERVED}
+    ranges = config.get("space") or {}
+    if not isinstance(ranges, Mapping):
+        raise HarnessError("algorithm.space must give a range or a list for each parameter.")
+    require_known(given, [*parameters, *RESERVED], "algorithm.", owner=name)
+    require_known(ranges, parameters, "algorithm.space.", owner=name)
+    fixed = {key: value for key, value in given.items() if value is not None}
+    _check_values(name, estimator, fixed)
+    space = {key: _dimension(key, ranges[key]) for key in ranges if key not in fixed}
+    objective = config.get("objective") or Method.objective
+    require_choice("algorithm.objective", objective, list(OBJECTIVES))
+    return Method(name, estimator, fixed, space, objective, config.get("n_trials", Method.n_trials))
+
+
+def _estimator(name: str, spec: Any) -> Any:
+    if isinstance(spec, Mapping) and "_target_" in spec:
+        try:
+            spec = instantiate(spec, _convert_="all")
+        except InstantiationException as error:
+            cause = str(error.__cause__ or error).splitlines()
+            raise HarnessError(
+                f"{name}: cannot build {spec['_target_']}: {' '.join(cause[:2])}"
+            ) from None
+    if isinstance(spec, type) or not hasattr(spec, "fit_predict"):
+        raise HarnessError(
+            f"{name} needs an estimator with a fit_predict method; in YAML, such as "
+            "`estimator: {_target_: sklearn.cluster.Birch}`."
+        )
+    return spec
+
+
+def _dimension(key: str, spec: Any) -> Dimension:
+    if isinstance(spec, Range):
+        return spec
+    if isinstance(spec, list | tuple | range) and len(spec):
+        return tuple(spec)
+    where = f"algorithm.space.{key}"
+    if not isinstance(spec, Mapping) or not {"low", "high"} <= set(spec):
+        raise HarnessError(f"{where} must be a list of values, or have a low and a high.")
+    try:
+        return typed(Range, spec, "")
+    except HarnessError as error:
+        raise HarnessError(f"{where}: {error}") from None
+
+
+def _check_values(name: str, estimator: Any, fixed: Mapping[str, Any]) -> None:
+    """Refuse a value out of range now, not once for each trial."""
+    try:
+        trial = configured(estimator, fixed)
+        if isinstance(trial, Clusterer):
+            trial.check_params()
+        elif hasattr(trial, "_parameter_constraints"):
+            trial._validate_params()
+    except ValueError as error:
+        raise HarnessError(f"{name}: {error}") from None

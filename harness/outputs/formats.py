@@ -1,0 +1,58 @@
+"""Writing CSV and JSON, and the version of what is stored."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from harness.errors import HarnessError
+
+# Of result.json, the saved model and the runs in MLflow. Raising it needs a tested migration.
+FORMAT_VERSION = 1
+
+# A spreadsheet evaluates a cell that starts so, unless it is a plain number.
+FORMULA = r"\s*[=+\-@\t\r]"
+NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+
+
+def require_readable(version: Any, what: str) -> None:
+    if str(version) != str(FORMAT_VERSION):
+        raise HarnessError(
+            f"{what} has format version {version}, and this release reads version "
+            f"{FORMAT_VERSION}. Upgrade cluster-harness."
+        )
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Text that a spreadsheet would evaluate gets a leading apostrophe, in the header too."""
+    safe = table.set_axis(range(table.shape[1]), axis=1)
+    for j in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[j] = _as_text(safe[j])
+    header = _as_text(pd.Series(table.columns)).tolist()
+    return safe.to_csv(index=False, header=header, lineterminator="\n", float_format="%.10g")
+
+
+def _as_text(cells: pd.Series) -> pd.Series:
+    text = cells.astype("str")
+    risky = text.str.match(FORMULA, na=False) & ~text.str.fullmatch(NUMBER, na=False)
+    return text.mask(risky, "'" + text[risky])
+
+
+def json_text(value: Any) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False, allow_nan=False, default=_plain) + "\n"
+
+
+def read_json(file: Path) -> dict[str, Any]:
+    try:
+        content = json.loads(file.read_text(encoding="utf-8"))
+        version = content["format_version"]
+    except (ValueError, KeyError, TypeError):
+        raise HarnessError(f"{file} is damaged, or was not written by cluster-harness.") from None
+    require_readable(version, str(file))
+    return content
+
+
+def _plain(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)

@@ -1,0 +1,47 @@
+"""Which figures a run gets."""
+
+from collections.abc import Callable, Hashable
+
+from matplotlib.figure import Figure
+
+from harness.algorithms import DBSCAN, Agglomerative
+from harness.evaluation import Result
+from harness.plots import choices, clusters
+from harness.plots.style import render
+from harness.tuning.advisers import k_distances
+from harness.types.job import Figures
+
+
+def run_figures(result: Result, figures: Figures) -> dict[str, bytes]:
+    """Image files by name, without the extension."""
+    clustering, sample = result.clustering, result.clustering.sample
+    labels, fitted = clustering.labels, clustering.fitted
+    images: dict[str, bytes] = {}
+
+    def add(name: str, draw: Callable[[], Figure]) -> None:
+        images[name] = render(draw, figures)
+
+    def add_shared(name: str, key: Hashable, draw: Callable[[], Figure]) -> None:
+        """A figure of the data alone is drawn once for all runs on it."""
+        images[name] = sample.remember((name, key, figures), lambda: render(draw, figures))
+
+    plane = sample.remember(
+        "principal plane", lambda: clusters.principal_plane(sample, result.prepared.recipe)
+    )
+    add("pca", lambda: clusters.scatter(plane, clustering.sample_rows, labels, result.algorithm))
+    if (overall := result.metrics.get("silhouette")) is not None:
+        add("silhouette", lambda: clusters.silhouettes(result.scores.widths, labels, overall))
+    if stability := result.stability:
+        add("stability", lambda: clusters.stability(stability.jaccards))
+    if search := clustering.search:
+        add("tuning", lambda: choices.tuning(search))
+    if result.takes_k:
+        key = (result.protocol.gap_references, result.seed)
+        add_shared("elbow_and_gap", key, lambda: choices.number_of_clusters(result.advice))
+    if isinstance(result.method.estimator, DBSCAN) or isinstance(fitted, DBSCAN):
+        distances = k_distances(sample, (fitted or result.method.estimator).min_samples)
+        add("k_distance", lambda: choices.k_distance(distances, result.params.get("eps")))
+    if isinstance(fitted, Agglomerative):
+        in_tree = labels[clustering.sample_rows]
+        add("dendrogram", lambda: choices.dendrogram(fitted.merges_, in_tree, fitted.linkage))
+    return images

@@ -1,0 +1,73 @@
+"""The look that all figures share, and turning one into bytes."""
+
+import io
+from collections.abc import Callable
+from typing import Any
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from harness.labels import NOISE
+from harness.types.job import Figures
+
+# Okabe and Ito's colours, then Paul Tol's muted ones: both are safe for colour-blind readers.
+PALETTE = (
+    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
+    "#332288", "#999933", "#882255", "#44AA99", "#DDCC77", "#661100",
+)  # fmt: skip
+MARKERS = "os^Dv"
+GREY = "#A0A0A0"
+INK = "#222222"
+ACCENT = "#D55E00"
+
+SETTINGS: dict[Any, Any] = {
+    "font.size": 7.5,
+    "axes.titlesize": 8.5,
+    "axes.titlelocation": "left",
+    "axes.titley": 1.02,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.linewidth": 0.6,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.5,
+    "legend.frameon": False,
+    "legend.fontsize": 7,
+    "text.parse_math": False,  # A column may be called $a_b$.
+    "svg.hashsalt": "harness",
+}
+
+
+def colour(cluster: int) -> str:
+    return GREY if cluster == NOISE else PALETTE[cluster % len(PALETTE)]
+
+
+def marker(cluster: int) -> str:
+    """The shape changes each time the colours run out."""
+    return "x" if cluster == NOISE else MARKERS[cluster // len(PALETTE) % len(MARKERS)]
+
+
+def panels(
+    count: int = 1, *, width: float = 4.4, height: float = 3.2, right: float = 0.15
+) -> tuple[Figure, list[Axes]]:
+    """Panels side by side. Margins are fixed, in inches: automatic layout draws twice."""
+    figure = Figure(figsize=(width, height))
+    left, bottom, top = 0.62, 0.45, 0.34
+    pitch = (width - right) / count
+    boxes = [(i * pitch + left, bottom, pitch - left, height - bottom - top) for i in range(count)]
+    return figure, [
+        figure.add_axes((x / width, y / height, w / width, h / height)) for x, y, w, h in boxes
+    ]
+
+
+def render(draw: Callable[[], Figure], figures: Figures) -> bytes:
+    """``draw`` runs under the shared settings, whatever the user's own matplotlibrc says."""
+    buffer = io.BytesIO()
+    with matplotlib.rc_context({**matplotlib.rcParamsDefault, **SETTINGS, "backend": "agg"}):
+        options: dict[str, Any] = (
+            {"pil_kwargs": {"compress_level": 2}}
+            if figures.format == "png"
+            else {"metadata": {"Date": None}}
+        )
+        draw().savefig(buffer, format=figures.format, dpi=figures.dpi, **options)
+    return buffer.getvalue()

@@ -1,0 +1,1 @@
+"""Run jobs: compute what is missing, keep it on disk, and log it."""

@@ -1,0 +1,50 @@
+"""Where runs are stored. This does not import MLflow."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+DEFAULT_DATABASE = Path("mlruns", "mlflow.db")
+SQLITE = "sqlite:///"
+
+
+@dataclass(frozen=True)
+class Location:
+    """``database`` is the file if the store is SQLite, and None for a server."""
+
+    uri: str
+    database: Path | None
+
+    @classmethod
+    def of(cls, uri: str | None = None) -> "Location":
+        """``uri``, else ``MLFLOW_TRACKING_URI``, else the default under the working folder."""
+        uri = uri or os.environ.get("MLFLOW_TRACKING_URI")
+        if not uri:
+            return cls.sqlite(DEFAULT_DATABASE)
+        if uri.startswith(SQLITE):
+            return cls.sqlite(Path(unquote(uri.removeprefix(SQLITE).partition("?")[0])))
+        return cls(uri, None)
+
+    @classmethod
+    def sqlite(cls, file: Path) -> "Location":
+        # In a URI, `?` and `%` would name another file; a relative path leaves them out.
+        absolute = file.resolve()
+        spelled = file if re.search(r"[?%#]", str(absolute)) else absolute
+        return cls(SQLITE + spelled.as_posix(), absolute)
+
+    @property
+    def artifacts(self) -> Path | None:
+        return self.database and self.database.with_name(f"{self.database.stem}-artifacts")
+
+    def redact(self, text: str) -> str:
+        """``text`` without the credentials of this or any other URI."""
+        text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+        parts = urlsplit(self.uri)
+        for secret in filter(None, (parts.password, parts.query)):
+            text = text.replace(secret, "***").replace(unquote(secret), "***")
+        return text
+
+    def __str__(self) -> str:
+        return str(self.database or self.redact(self.uri))

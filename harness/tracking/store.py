@@ -1,0 +1,180 @@
+"""The connection to MLflow: experiments, finding runs, and writing one."""
+
+import sqlite3
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+from harness.errors import HarnessError, nearest_name
+from harness.tracking import database
+from harness.tracking.location import Location
+from harness.tracking.runs import ASKED, RUN, StoredRun
+
+PAGE = 5000
+
+
+class StoreError(HarnessError):
+    """The store cannot be reached, read or written."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A run to write. ``steps`` maps a metric to its values by step."""
+
+    name: str
+    tags: Mapping[str, str]
+    params: Mapping[str, str] = field(default_factory=dict)
+    metrics: Mapping[str, float] = field(default_factory=dict)
+    steps: Mapping[str, Mapping[int, float]] = field(default_factory=dict)
+    artifacts: Mapping[str, bytes] = field(default_factory=dict)
+    seconds: float = 0.0
+    status: str = "FINISHED"
+
+
+class Store:
+    def __init__(self, location: Location, create: bool = False) -> None:
+        self.location = location
+        self._experiments: dict[str, str] = {}
+        with self._worded():
+            if (file := location.database) and location.artifacts:
+                if not (file.exists() and file.stat().st_size):
+                    if not create:
+                        raise StoreError(
+                            f"There are no runs yet: {file} does not exist. Run harness in this "
+                            "folder first, or set MLFLOW_TRACKING_URI."
+                        )
+                    database.create(file)
+                database.relocate(file, location.artifacts)
+            self._client = MlflowClient(location.uri)
+
+    def experiment_id(self, name: str) -> str:
+        """Created if need be, and restored if it was deleted."""
+        if name not in self._experiments:
+            with self._worded():
+                self._experiments[name] = self._open_experiment(name)
+        return self._experiments[name]
+
+    def _open_experiment(self, name: str) -> str:
+        if (experiment := self._client.get_experiment_by_name(name)) is None:
+            folder = self.location.artifacts
+            tags = {"harness.artifacts": "beside the database"} if folder else {}
+            try:
+                return self._client.create_experiment(
+                    name, folder.as_uri() if folder else None, tags
+                )
+            except MlflowException:  # Another process may have been quicker.
+                if (experiment := self._client.get_experiment_by_name(name)) is None:
+                    raise
+        if experiment.lifecycle_stage == "deleted":
+            with suppress(MlflowException):
+                self._client.restore_experiment(experiment.experiment_id)
+                print(f"Restored the deleted experiment '{name}'.", file=sys.stderr)
+        return experiment.experiment_id
+
+    def chosen_experiments(self, name: str | None) -> list[str]:
+        """The id of the named experiment, or of all, newest first."""
+        with self._worded():
+            found = self._client.search_experiments(order_by=["creation_time DESC"])
+        ids = {experiment.name: experiment.experiment_id for experiment in found}
+        if name is not None and name not in ids:
+            raise StoreError(f"There is no experiment named '{name}'. {nearest_name(name, ids)}")
+        return list(ids.values()) if name is None else [ids[name]]
+
+    def runs(self, experiment_ids: Sequence[str], run: str | None = None) -> list[StoredRun]:
+        """All of this harness's runs, or every attempt at the one with the identity ``run``."""
+        condition = f"tags.`{RUN}` = '{run}'" if run else f"tags.`{RUN}` != ''"
+        found, token = [], None
+        with self._worded():
+            while True:
+                page = self._client.search_runs(
+                    list(experiment_ids), condition, max_results=PAGE, page_token=token
+                )
+                found += [
+                    StoredRun(
+                        r.info.run_id, r.info.experiment_id, r.info.status,
+                        r.data.tags, r.data.params, r.data.metrics,
+                    )
+                    for r in page
+                ]  # fmt: skip
+                if not (token := page.token):
+                    return found
+
+    def keep(self, experiment: str, run: str) -> str | None:
+        """The id of the finished run with this identity, now marked as the latest asked for."""
+        attempts = self.runs([self.experiment_id(experiment)], run)
+        finished = next((attempt for attempt in attempts if attempt.finished), None)
+        if finished is None:
+            return None
+        with self._worded():
+            self._client.set_tag(finished.run_id, ASKED, str(time.time()))
+            self._retire([attempt for attempt in attempts if attempt is not finished])
+        return finished.run_id
+
+    def write(self, experiment: str, entry: Entry) -> str:
+        """Log ``entry`` in place of earlier attempts at the same run. Returns its id."""
+        experiment_id = self.experiment_id(experiment)
+        earlier = self.runs([experiment_id], entry.tags[RUN])
+        now = time.time()
+        with self._worded():
+            run_id = self._client.create_run(
+                experiment_id,
+                int(1000 * (now - entry.seconds)),
+                {**entry.tags, ASKED: str(now)},
+                entry.name,
+            ).info.run_id
+            try:
+                self._fill(run_id, entry, int(1000 * now))
+            except BaseException:
+                with suppress(Exception):
+                    self._client.set_terminated(run_id, "KILLED")
+                raise
+            self._client.set_terminated(run_id, entry.status)
+            # A failure never displaces a finished result.
+            self._retire([r for r in earlier if entry.status == "FINISHED" or not r.finished])
+        return run_id
+
+    def artifact(self, run_id: str, path: str) -> bytes:
+        with self._worded(), tempfile.TemporaryDirectory() as folder:
+            return Path(self._client.download_artifacts(run_id, path, folder)).read_bytes()
+
+    def _fill(self, run_id: str, entry: Entry, timestamp: int) -> None:
+        series = {**{name: {0: value} for name, value in entry.metrics.items()}, **entry.steps}
+        metrics = [
+            Metric(name, float(value), timestamp, step)
+            for name, values in series.items()
+            for step, value in values.items()
+        ]
+        params = [Param(name, value) for name, value in entry.params.items()]
+        self._client.log_batch(run_id, metrics, params)
+        with tempfile.TemporaryDirectory() as folder:
+            for name, content in entry.artifacts.items():
+                Path(folder, name).parent.mkdir(exist_ok=True)
+                Path(folder, name).write_bytes(content)
+            self._client.log_artifacts(run_id, folder)
+
+    def _retire(self, runs: Sequence[StoredRun]) -> None:
+        """Move runs to MLflow's Deleted view, from which they can be restored."""
+        for run in runs:
+            with suppress(MlflowException):  # Another process may have been quicker.
+                if run.status == "RUNNING":
+                    self._client.set_terminated(run.run_id, "KILLED")
+                self._client.delete_run(run.run_id)
+
+    @contextmanager
+    def _worded(self) -> Iterator[None]:
+        try:
+            yield
+        except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
+            cause = self.location.redact(str(error)).strip().splitlines()[0]
+            if "Max retries exceeded" in cause:
+                cause = "the server does not answer"
+            raise StoreError(f"The MLflow store at {self.location} failed: {cause[:400]}") from None
