@@ -56,9 +56,10 @@ def test_text_dialects(tmp_path, frame, options):
         lambda lines: [*lines[:5], "", ",,,,", "  ", *lines[5:], ",,,,"],
         lambda lines: [*lines, ",,,,"],
         lambda lines: [*lines, "Total,180.5,900000,,15"],
+        lambda lines: [*lines, "", "Source: the laboratory system"],
         lambda lines: [line + "," for line in lines],
     ],
-    ids=["title", "details", "groups", "units", "gaps", "commas", "total", "margin"],
+    ids=["title", "details", "groups", "units", "gaps", "commas", "total", "footnote", "margin"],
 )
 def test_surroundings_are_skipped(tmp_path, frame, edit):
     lines = edit(frame.to_csv(index=False).splitlines())
@@ -129,3 +130,12 @@ def test_no_path_and_too_many_rows(tmp_path):
     (path := tmp_path / "a.csv").write_text("a\n" + "1\n" * (table.MAX_ROWS + 1))
     with pytest.raises(HarnessError, match="the limit is"):
         load_table(path)
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Temp °C", "cp1252"), ("Глюкоза", "cp1251"), ("Gövé-Ruçvânü ✅", "utf-8")],
+)
+def test_a_few_letters_show_the_encoding(tmp_path, name, encoding):
+    (path := tmp_path / "a.csv").write_text(f"{name},b\n1.5,2\n2.5,7\n", encoding)
+    assert list(load_table(path).features) == [name, "b"]

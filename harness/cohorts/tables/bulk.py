@@ -20,7 +20,8 @@ def read_even_rows(
 ) -> Table | None:
     """The rows after line ``skip``, of which ``head`` are the first; None if their widths vary."""
     names, _ = unique_names(layout.names)
-    first = list(zip_longest(*filter(None, head), fillvalue=""))
+    rows = [*filter(None, head), *_later_rows(data, separator, len(names))]
+    first = list(zip_longest(*rows, fillvalue=""))
     if len(first) != len(names):
         return None
     cells = [pd.Series(column, dtype="str") for column in first[:200]]
@@ -40,8 +41,18 @@ def read_even_rows(
     return None if body is None else Table(body)
 
 
+def _later_rows(data: bytes, separator: str, width: int) -> list[list[str]]:
+    """Unquoted rows from all over the file, since one odd cell there means reading it twice."""
+    rows = []
+    for offset in range(1 << 16, len(data), max(1 << 16, len(data) // 300)):
+        if start := data.find(b"\n", offset, offset + (1 << 16)) + 1:
+            lines = data[start : start + 15 * width + 200].decode(errors="ignore").splitlines()[:-1]
+            rows += [line.split(separator) for line in lines if '"' not in line]
+    return [row for row in rows if len(row) == width]
+
+
 def _type_of(name: str, head: tuple[str, ...], notation: Notation) -> pa.DataType:
-    """A numeric type, unless the first cells are not plain numbers or may be an id's."""
+    """A numeric type, unless the sampled cells are not plain numbers or may be an id's."""
     cells = [cell for cell in head if cell not in NULLS]
     if not cells or has_id_name(name):
         return pa.large_string()

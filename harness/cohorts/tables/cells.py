@@ -37,12 +37,12 @@ def spell(cell: object) -> str:
     """A cell of any type as text; a whole number has no decimals, a missing value no text."""
     if isinstance(cell, str):
         return cell
+    if isinstance(cell, float | np.floating):
+        return "" if cell != cell else str(int(cell)) if cell.is_integer() else str(cell)
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     if pd.api.types.is_scalar(cell) and pd.isna(cell):
         return ""
-    if isinstance(cell, float | np.floating) and cell.is_integer():
-        return str(int(cell))
     return str(cell)
 
 
@@ -60,6 +60,10 @@ def text_of(column: pd.Series) -> pd.Series:
 def sample_of(column: pd.Series, size: int = SAMPLE_SIZE) -> pd.Series:
     """About ``size`` cells from all over the column. An odd step sees both of alternating rows."""
     step = len(column) // size | 1
+    if step > 50 and is_text(column):
+        # Stepping through Arrow text first copies all of it; runs of rows cost nothing.
+        starts = np.linspace(0, len(column) - size // 10, 10, dtype=int)
+        return pd.concat([column.iloc[start : start + size // 10] for start in starts])
     return column if step == 1 else column.iloc[::step]
 
 
@@ -79,18 +83,18 @@ def read_categories(column: pd.Series, marks: Marks, decimal: str) -> tuple[pd.S
     )
     absent = marks.words | (NO_NUMBER | {"inf", "-inf"} if coded else MISSING)
     counts: dict[str, int] = {}
-    for level, count in zip(levels, np.bincount(codes[codes >= 0]), strict=True):
+    for level, count in zip(levels, np.bincount(codes + 1)[1:], strict=True):
         if level.lower() not in absent:
             counts[level] = counts.get(level, 0) + int(count)
 
     usual: dict[str, str] = {}
-    for level in sorted(counts, key=lambda level: (-counts[level], level)):
+    for level in sorted(counts, key=lambda level: (-counts[level], len(level), level.swapcase())):
         usual.setdefault(category_key(level), level)
     categories = sorted(usual.values(), key=float if coded else None)
     place = {category_key(level): at for at, level in enumerate(categories)}
     recode = [place[category_key(level)] if level in counts else -1 for level in levels]
     values = pd.Categorical.from_codes(
-        np.array([*recode, -1])[codes], pd.Index(categories, dtype="str")
+        np.array([*recode, -1], np.int32)[codes], pd.Index(categories, dtype="str")
     )
     return pd.Series(values), sum(counts.values()) - sum(counts[level] for level in categories)
 

@@ -10,7 +10,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -25,18 +24,15 @@ from harness.types.flag import Flag
 # The comma comes last and so loses ties: it may be the decimal mark.
 SEPARATORS = "\t;|,"
 SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
-# A table has too few words to tell rare code pages from these.
-ENCODINGS = [
-    *("utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
-]
+# A table has too few words to tell more code pages apart: "°C" passes for Korean.
+ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
 
 
 def read_delimited(path: Path, reading: Reading) -> Table:
     """Read CSV, TSV and their kin."""
     with pa.input_stream(str(path)) as stream:
         data = stream.read()
-    n_lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+    n_lines = data.count(b"\n") or data.count(b"\r")
     check_size(n_lines - 1, 1)
     data, flags = _as_utf8(data, reading.encoding)
     head = list(islice(_lines(data), HEAD_ROWS))
@@ -51,7 +47,8 @@ def read_delimited(path: Path, reading: Reading) -> Table:
         skip = rows[layout.start - 1][1] if layout.start else 0
         even = None
         # Arrow is many times faster, but wants even rows and quotes that touch the separator.
-        if len(rows) == HEAD_ROWS and not any(f'{separator} "' in line for line in head):
+        large = len(rows) == HEAD_ROWS or len(layout.names) > 200
+        if large and not any(f'{separator} "' in line for line in head):
             first = [row for row, _ in rows[layout.start :]]
             even = read_even_rows(data, skip, separator, first, layout, reading)
         if even:
@@ -75,8 +72,10 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Flag]]:
     from charset_normalizer import from_bytes
 
     candidates = [str(encoding)] if encoding else ENCODINGS
-    match = from_bytes(data, cp_isolation=candidates, threshold=10 if encoding else 0.5).best()
-    if match is None:
+    # Digits and symbols look like noise to the library, so nothing is rejected for its looks.
+    matches = from_bytes(data, cp_isolation=candidates, threshold=100)
+    match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
+    if match is None or str(match)[:200].count("\0") > 20:
         raise HarnessError(
             f"The file is not text in {encoding or 'a common encoding'}. Save it as CSV UTF-8, "
             "or name its encoding, as in dataset.encoding=cp1250."

@@ -80,7 +80,7 @@ def _read_workbook(path: Path, reading: Reading) -> Table:
                     if sheet.visible == SheetVisibleEnum.Visible
                     and sheet.typ == SheetTypeEnum.WorkSheet
                 ]
-            sheets = [book.get_sheet_by_name(name) for name in names]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     except CalamineError as error:
         raise _unreadable(path, error) from error
 

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from harness.cohorts.tables.cells import sample_of, text_of
+from harness.cohorts.tables.cells import category_key, sample_of, text_of
 
 MAX_LEVELS = 50
 PERSON = "patient|pat|pt|subject|subj|participant|person|respondent|donor"
@@ -74,7 +74,9 @@ def numeric_id_sign(words: str, column: pd.Series, values: np.ndarray) -> str | 
 
 
 def could_be_id(values: np.ndarray) -> bool:
-    """Distinct whole numbers that are sorted or long: worth a warning, but kept."""
+    """Sorted, long and distinct, or like a sheet's dates: worth a warning, but kept."""
+    if values.min() > 25_000 and values.max() < 50_000:
+        return True
     if len(values) < 20 or values.min() < 1000:
         return False
     return bool((values[1:] > values[:-1]).all()) or (values.min() >= 1e6 and are_distinct(values))
@@ -99,7 +101,7 @@ def is_text_id(words: str, present: list[str]) -> bool:
 
 def is_free_text(words: str, present: list[str]) -> bool:
     """Too varied or too long to be categories."""
-    distinct = len(set(present))
+    distinct = len(set(map(category_key, present)))
     if NOTE_NAME.fullmatch(words) or distinct > MAX_LEVELS:
         return True
     varied = distinct > 2 and (distinct == len(present) or distinct > max(5, len(present) / 2))

@@ -41,7 +41,9 @@ class Layout:
         while end > 1 and _is_summary(body, end - 1):
             end -= 1
         if end < len(body):
-            message = f"Skipped {counted(len(body) - end, 'row')} of totals below the table."
+            message = (
+                f"Skipped {counted(len(body) - end, 'row')} of totals or notes below the table."
+            )
             flags.append(Flag("total_rows", message))
         kept = [
             at
@@ -149,15 +151,20 @@ def _is_units(row: list[str], numeric: list[int]) -> bool:
     """Words over the numbers and nothing else, so it cannot be a patient's row."""
     words = [cell for cell in _pick(row, numeric) if _is_word(cell)]
     others = sum(cell.lower() not in NO_NUMBER for cell in row) - len(words)
-    # One word in every column is a patient's "not done".
-    return not others and len(set(words)) > 1
+    # One plain word in every column is a patient's "not done"; a dash stands for "no unit".
+    signs = any(mark in cell for cell in words for mark in "/%[(") or set(row) <= {"", "-"}
+    return not others and (len(set(words)) > 1 or signs)
 
 
 def _is_summary(body: pd.DataFrame, at: int) -> bool:
-    """A row whose only word is "Total" or the like, in a column that does not use that word."""
-    cells = enumerate(spell(cell).strip() for cell in body.iloc[at])
-    words = [(column, cell) for column, cell in cells if _is_word(cell)]
-    if len(words) != 1 or not SUMMARY.fullmatch(words[0][1]):
+    """A lone footnote, or a row whose only word is a "Total" that its column has not used."""
+    cells = [spell(cell).strip() for cell in body.iloc[at]]
+    words = [(column, cell) for column, cell in enumerate(cells) if _is_word(cell)]
+    if len(words) != 1:
+        return False
+    if len(cells) > 1 and not any(cells[1:]):
+        return len(cells[0].split()) > 2 or not any(map(str.isalnum, cells[0]))
+    if not SUMMARY.fullmatch(words[0][1]):
         return False
     column, label = words[0]
     return not (text_of(body.iloc[:at, column]) == label).any()

@@ -21,7 +21,7 @@ CELL_FLAGS = {
 COLUMN_FLAGS = {
     "spellings_merged": "Categories that differ only in case or a full stop were merged in {}.",
     "mixed_decimals": "The decimal mark in {} is not the file's; the cells were read as decimals.",
-    "possible_id": "Kept {} as a measurement; if it is an identifier, set dataset.id or "
+    "possible_id": "Kept {} as a measurement; if it holds ids or dates, set dataset.id or "
     "dataset.exclude.",
     "possible_outcome": "Clustering on {}, named like an outcome or a known group. If it is one, "
     "set dataset.truth, dataset.outcomes or dataset.survival.",
