@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from uuid import uuid4
 
 from filelock import FileLock
 
@@ -21,7 +22,7 @@ def create(database: Path) -> None:
             return
         for leftover in database.parent.glob(f".{database.name}.partial*"):
             leftover.unlink()
-        partial = database.with_name(f".{database.name}.partial")
+        partial = database.with_name(f".{database.name}.partial-{uuid4().hex}")
         relative = (
             partial.relative_to(Path.cwd()) if partial.is_relative_to(Path.cwd()) else partial
         )
