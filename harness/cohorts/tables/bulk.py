@@ -80,4 +80,6 @@ def _read(
         )
     except pa.ArrowInvalid:
         return None
-    return table.to_pandas(split_blocks=True, self_destruct=True)
+    # Numbers stay in Arrow's memory until they are copied, once, into the features.
+    kept = {kind: pd.ArrowDtype(kind) for kind in (pa.float64(), pa.int64())}
+    return table.to_pandas(types_mapper=kept.get)

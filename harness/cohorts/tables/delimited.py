@@ -32,7 +32,8 @@ def read_delimited(path: Path, reading: Reading) -> Table:
     """Read CSV, TSV and their kin."""
     with pa.input_stream(str(path)) as stream:
         data = stream.read()
-    n_lines = data.count(b"\n") or data.count(b"\r")
+    # A smaller file is read as quickly as it is refused, and its rows are counted then.
+    n_lines = data.count(b"\n") if len(data) > 10**8 else 0
     check_size(n_lines - 1, 1)
     data, flags = _as_utf8(data, reading.encoding)
     head = list(islice(_lines(data), HEAD_ROWS))
@@ -75,7 +76,7 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Flag]]:
     # Digits and symbols look like noise to the library, so nothing is rejected for its looks.
     matches = from_bytes(data, cp_isolation=candidates, threshold=100)
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
-    if match is None or str(match)[:200].count("\0") > 20:
+    if match is None or data[:400].decode(match.encoding, "ignore").count("\0") > 40:
         raise HarnessError(
             f"The file is not text in {encoding or 'a common encoding'}. Save it as CSV UTF-8, "
             "or name its encoding, as in dataset.encoding=cp1250."

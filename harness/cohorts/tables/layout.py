@@ -50,15 +50,18 @@ class Layout:
             for at, name in enumerate(self.names)
             if name or not _is_blank(body.iloc[:, at]).all()
         ]
-        return Table(body.iloc[:end, kept].set_axis([self.names[at] for at in kept], axis=1), flags)
+        body = body.iloc[:end, kept] if len(kept) < len(self.names) else body.iloc[:end]
+        return Table(body.set_axis([self.names[at] for at in kept], axis=1), flags)
 
 
 def empty_rows(body: pd.DataFrame) -> np.ndarray:
     """The positions of rows in which every cell is blank."""
     empty = np.arange(len(body))
-    for _, column in body.items():
+    # Numeric columns are the quickest to rule rows out.
+    for at in np.argsort([dtype.kind == "O" for dtype in body.dtypes], kind="stable"):
         if not len(empty):
             break
+        column = body.iloc[:, at]
         empty = empty[_is_blank(column if len(empty) == len(body) else column.iloc[empty])]
     return empty
 

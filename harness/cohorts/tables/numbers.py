@@ -77,7 +77,11 @@ def read_numbers(column: pd.Series, marks: Marks, notation: Notation) -> Numbers
     """Parse a column. ``<0.5`` and ``>1000`` give the limit itself; infinity is missing."""
     decimal = notation.decimal
     if is_stored_as_numbers(column):
-        values = np.array(column.array.to_numpy(dtype=float, na_value=np.nan))
+        if isinstance(column.dtype, pd.ArrowDtype):
+            chunks = pa.chunked_array(pa.array(column)).chunks
+            values = np.concatenate([c.to_numpy(zero_copy_only=False) for c in chunks], dtype=float)
+        else:
+            values = np.array(column.array.to_numpy(dtype=float, na_value=np.nan))
         fate = np.zeros(len(values), np.int8)
     else:
         # A sheet's true numbers sit beside typed text and owe nothing to the decimal mark.
