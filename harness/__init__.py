@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness import algorithms, metrics
-    from harness.api import advise, bootstrap_stability, evaluate, k_distances
+    from harness.api import advise, assign, bootstrap_stability, evaluate, k_distances
     from harness.errors import HarnessError
     from harness.evaluation import Result
     from harness.types.cohort import Cohort
@@ -16,6 +16,7 @@ __all__ = [
     "Result",
     "advise",
     "algorithms",
+    "assign",
     "bootstrap_stability",
     "evaluate",
     "k_distances",

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,10 +12,12 @@ from numpy.typing import ArrayLike
 
 from harness.algorithms.fitting import configured, fit, many_small_fits
 from harness.checks import require_count, typed
-from harness.cohorts.tables import cohort_from_frame
-from harness.config.methods import method_from, packaged_method
+from harness.cohorts.tables import cohort_from_frame, features_like
+from harness.config.methods import method_from, packaged_method, packaged_names
 from harness.errors import HarnessError
 from harness.evaluation import Result, evaluate_prepared
+from harness.evaluation.new_rows import Assigned, assign_cohort
+from harness.outputs.saved_model import read_model, saved_model
 from harness.points import Points
 from harness.preparation import prepare
 from harness.seeds import derive_seed
@@ -53,6 +56,22 @@ def evaluate(
     preparation = typed(Preparation, preprocess or {}, "preprocess.")
     cohort = _cohort(data, truth, roles)
     return evaluate_prepared(cohort, prepare(cohort.features, preparation), method, checks, seed)
+
+
+def assign(model: Result | str | Path, data: Any, seed: int = 0, **reading: Any) -> Assigned:
+    """Give new rows the clusters of a ``Result`` or a saved model, as ``harness assign`` does.
+
+    ``data`` is a DataFrame, an array or a file's path; ``reading`` says how to read it.
+    """
+    saved = saved_model(model, {}) if isinstance(model, Result) else read_model(Path(model))
+    source = data if isinstance(data, pd.DataFrame | str | Path) else _frame(data)
+    cohort = features_like(source, saved.kinds, usual_id=saved.id_column, **saved.reading | reading)
+    method = None
+    if saved.algorithm in packaged_names():
+        method = packaged_method(saved.algorithm, saved.settings)
+    elif isinstance(model, Result):
+        method = model.method
+    return assign_cohort(saved, cohort, method, seed)
 
 
 def bootstrap_stability(
@@ -111,14 +130,13 @@ def _cohort(data: Data, truth: Any, roles: dict[str, Any]) -> Cohort:
             raise HarnessError("A Cohort already has its column roles.")
         cohort = data
     elif isinstance(data, pd.DataFrame):
-        # A column passed as the truth must not stay among the features.
-        if not named and truth is not None and (column := _column_holding(data, truth)) is not None:
-            truth, named = column, True
-        cohort = cohort_from_frame(data, truth=truth if named else None, **roles)
+        # The column that the truth was taken from must not stay among the features.
+        column = truth if named or truth is None else _column_holding(data, truth)
+        cohort = cohort_from_frame(data, truth=column, **roles)
     else:
-        if np.ndim(data) != 2:
-            raise HarnessError("The data must be a DataFrame, or an array of rows × columns.")
-        frame = pd.DataFrame(data).rename(columns=lambda j: f"x{j + 1}")
+        frame = _frame(data)
+        # An array holds measurements only, so no column is taken for an id.
+        roles = {"features": list(frame), **roles}
         cohort = cohort_from_frame(frame, truth=truth if named else None, **roles)
     if truth is None or named:
         return cohort
@@ -127,9 +145,17 @@ def _cohort(data: Data, truth: Any, roles: dict[str, Any]) -> Cohort:
     return replace(cohort, truth=pd.Series(truth, name="truth").reset_index(drop=True))
 
 
+def _frame(array: Any) -> pd.DataFrame:
+    if np.ndim(array) != 2:
+        raise HarnessError("The data must be a DataFrame, or an array of rows × columns.")
+    return pd.DataFrame(array).rename(columns=lambda j: f"x{j + 1}")
+
+
 def _column_holding(frame: pd.DataFrame, truth: Any) -> str | None:
     if np.shape(truth) != (len(frame),):
         return None
+    if isinstance(truth, pd.Series) and truth.name in frame.columns:
+        return str(truth.name)
     given = pd.Series(np.asarray(truth, object))
 
     def same(column: pd.Series, rows: slice) -> bool:

@@ -111,14 +111,13 @@ class Points:
         return self.remember("distances", compute) if len(self) <= MATRIX_ROWS else compute()
 
     def distance_quantile(self, share: float) -> float:
-        """A quantile of the distances between distinct rows, as R's ``quantile(dist(X))``."""
-
-        def ascending() -> ndarray:
-            lengths = squareform(self.distances(), checks=False)
-            return np.sort(lengths[lengths > 0]) if lengths.any() else np.ones(1)
-
-        lengths = self.remember("ascending distances", ascending)
-        below, beyond = divmod(share * (lengths.size - 1), 1)
+        """As R's ``quantile(dist(X))``, but never 0: it serves as a radius or a bandwidth."""
+        lengths = self.remember(
+            "ascending distances", lambda: np.sort(squareform(self.distances(), checks=False))
+        )
+        if (first_positive := lengths.searchsorted(0, "right")) == lengths.size:
+            return 1.0
+        below, beyond = divmod(max(share * (lengths.size - 1), first_positive), 1)
         pair = lengths[int(below) : int(below) + 2]
         return float(pair[0] + beyond * (pair[-1] - pair[0]))
 

@@ -7,7 +7,10 @@ import pytest
 
 import harness.tracking  # noqa: F401  Turns MLflow's telemetry off before any test imports it.
 from harness.cli.main import main
+from harness.cohorts.hcv import hcv
+from harness.preparation import prepare
 from harness.tracking.location import DEFAULT_DATABASE, Location
+from harness.types.protocol import Preparation
 from tests.support import ROOT, Finished
 
 
@@ -84,3 +87,13 @@ def browser():
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=[*quiet, only_loopback])
+
+
+@pytest.fixture(scope="session")
+def hcv_cohort(hcv_file):
+    return hcv(hcv_file, truth="Category", exclude=["Sex"])
+
+
+@pytest.fixture(scope="session")
+def hcv_matrix(hcv_cohort):
+    return prepare(hcv_cohort.features, Preparation(transform="log1p")).points.X

@@ -39,7 +39,7 @@ def assign(options: Namespace) -> int:
     )
     assigned = assign_cohort(saved, cohort, _method(composer, saved), config["seed"])
     folder = _write(assigned, cohort, options.output or config["output"])
-    print(*_summary(saved, cohort, assigned), f"Files: {folder}", sep="\n")
+    print(*_summary(saved, assigned), f"Files: {folder}", sep="\n")
     return 0
 
 
@@ -73,12 +73,12 @@ def _write(assigned: Assigned, cohort: Cohort, output: Any) -> Path:
     return path
 
 
-def _summary(saved: SavedModel, cohort: Cohort, assigned: Assigned) -> Iterator[str]:
+def _summary(saved: SavedModel, assigned: Assigned) -> Iterator[str]:
     yield f"Rule for {saved.algorithm}: each row takes {DESCRIPTIONS[saved.model.rule.kind]}."
     counts = assigned.table.groupby(["status", "reason"], observed=True).size()
     told = (f"{n:,} {status}{f' ({why})' * bool(why)}" for (status, why), n in counts.items())
     yield f"{len(assigned.labels):,} rows: {', '.join(told)}."
-    yield from (f"warning: {flag}" for flag in cohort.flags)
+    yield from (f"warning: {flag}" for flag in assigned.flags)
     if replication := assigned.replication:
         heading = [
             "cluster",

@@ -1,6 +1,7 @@
 """Parse the command line and hand over. Heavy imports wait until a command needs them."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -34,6 +35,9 @@ class _Parser(argparse.ArgumentParser):
 
 def main(argv: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if argv is None else argv)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # A terminal may lack a column name's letters.
+            stream.reconfigure(errors="backslashreplace")
     try:
         command = arguments.pop(0) if arguments and arguments[0] in COMMANDS else "run"
         if command == "run" and arguments and arguments[0].isalpha():

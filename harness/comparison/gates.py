@@ -74,10 +74,11 @@ def read_gates(file: Path) -> list[Gate]:
         content = yaml.load(file.read_bytes(), _StrictLoader)
     except yaml.YAMLError as error:
         raise HarnessError(f"{file} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(content, dict) or list(content) != ["gates"] or not content["gates"]:
+    entries = content.get("gates") if isinstance(content, dict) and len(content) == 1 else None
+    if not isinstance(entries, list) or not entries:
         raise HarnessError(f"{file} must hold one key, `gates`, with a list of at least one gate.")
     gates = []
-    for number, entry in enumerate(content["gates"], 1):
+    for number, entry in enumerate(entries, 1):
         try:
             if not isinstance(entry, dict):
                 raise HarnessError("A gate is a list item with dataset, algorithm and metrics.")

@@ -18,11 +18,14 @@ from harness.types.method import Dimension, Method, Range
 RESERVED = ("estimator", "space", "objective", "n_trials")
 
 
+def packaged_names() -> list[str]:
+    return sorted(file.stem for file in (CONF / "algorithm").glob("*.yaml"))
+
+
 def packaged_method(name: str, settings: Mapping[str, Any]) -> Method:
     """A built-in algorithm, with ``settings`` as they would follow ``algorithm.`` in a command."""
-    files = {file.stem: file for file in sorted((CONF / "algorithm").glob("*.yaml"))}
-    require_choice("algorithm", name, list(files))
-    config = yaml.safe_load(files[name].read_text(encoding="utf-8"))
+    require_choice("algorithm", name, packaged_names())
+    config = yaml.safe_load((CONF / "algorithm" / f"{name}.yaml").read_text(encoding="utf-8"))
     space = {**config.get("space", {}), **settings.get("space", {})}
     return method_from(name, {**config, **settings, "space": space})
 

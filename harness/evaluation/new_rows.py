@@ -9,6 +9,7 @@ from harness.algorithms.fitting import many_small_fits
 from harness.assignment.assignments import Assignments, spread
 from harness.assignment.replication import Replication, cluster_means, replicate
 from harness.assignment.saved import SavedModel
+from harness.cohorts.tables import category_key
 from harness.errors import HarnessError
 from harness.evaluation.clustering import cluster
 from harness.labels import NOISE, encode
@@ -16,6 +17,7 @@ from harness.metrics.blocked import blocked_separation
 from harness.points import Points
 from harness.preparation.prepared import prepare, usable
 from harness.types.cohort import Cohort
+from harness.types.flag import Flag
 from harness.types.method import Method
 from harness.types.protocol import Protocol
 
@@ -31,16 +33,19 @@ class Assigned:
     table: pd.DataFrame
     replication: Replication | None
     note: str
+    flags: tuple[Flag, ...]
 
 
 def assign_cohort(saved: SavedModel, cohort: Cohort, method: Method | None, seed: int) -> Assigned:
     """``method`` makes the fresh clustering that the assignments are compared with."""
+    features, flags = _spelled_as_trained(cohort.features, saved.model.recipe.levels)
+    flags = [*cohort.flags, *flags]
     with many_small_fits():
-        rows = _assignments(saved, cohort.features, seed)
-        table, features = rows.table(cohort), cohort.features[rows.used]
+        rows = _assignments(saved, features, seed)
+        table, features = rows.table(cohort), features[rows.used]
         if len(features) < COHORT_ROWS or len(saved.sizes) < 2:
             note = f"Replication needs two clusters and at least {COHORT_ROWS} measured rows."
-            return Assigned(rows.labels, table, None, note)
+            return Assigned(rows.labels, table, None, note, tuple(flags))
         fresh, note = _fresh_labels(saved, features, method, seed)
     labels = rows.labels[rows.used]
     replication = replicate(
@@ -50,7 +55,24 @@ def assign_cohort(saved: SavedModel, cohort: Cohort, method: Method | None, seed
         labels,
         fresh,
     )
-    return Assigned(rows.labels, table, replication, note)
+    return Assigned(rows.labels, table, replication, note, tuple(flags))
+
+
+def _spelled_as_trained(
+    features: pd.DataFrame, levels: dict[str, list[str]]
+) -> tuple[pd.DataFrame, list[Flag]]:
+    """`male` becomes the model's `Male`. A category that the model never met is flagged."""
+    features, flags = features.copy(), []
+    for name, known in levels.items():
+        spelling = {category_key(level): level for level in known}
+        column = features[name].cat.rename_categories(
+            lambda level, spelling=spelling: spelling.get(category_key(level), level)
+        )
+        features[name] = column
+        if unseen := [level for level in column.cat.categories if level not in known]:
+            message = f"Rows with a category of '{name}' that the model never met are unassigned."
+            flags.append(Flag("unseen_category", message, f"See {', '.join(unseen[:5])}."))
+    return features, flags
 
 
 def _assignments(saved: SavedModel, features: pd.DataFrame, seed: int) -> Assignments:
@@ -61,6 +83,8 @@ def _assignments(saved: SavedModel, features: pd.DataFrame, seed: int) -> Assign
     points = Points.checked(model.recipe.apply(features[used]), model.recipe.metric)
     placed = model.place(points.X)
     strange = model.unfamiliar(points.X, placed)
+    for name, known in model.recipe.levels.items():
+        strange |= (features[name].notna() & ~features[name].isin(known)).to_numpy()[used]
     labels = np.where(strange, NOISE, placed.labels)
     shares = placed.memberships
     confidence = saved.loyalty[placed.nearest] if shares is None else shares.max(axis=1)

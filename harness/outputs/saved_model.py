@@ -13,10 +13,12 @@ from harness.assignment.model import Model
 from harness.assignment.replication import cluster_means
 from harness.assignment.rules import Rule
 from harness.assignment.saved import SavedModel
+from harness.cohorts.tables.names import Finder
 from harness.errors import HarnessError
 from harness.evaluation import Result
 from harness.outputs.formats import FORMAT_VERSION, json_text, read_json
 from harness.preparation import Recipe
+from harness.types.cohort import Cohort
 from harness.types.protocol import Preparation
 
 MODEL_ARRAYS = ("rows", "row_labels", "numbering", "remote_rows")
@@ -42,11 +44,20 @@ def saved_model(result: Result, reading: Mapping[str, Any]) -> SavedModel:
             if name in result.method.fixed or name not in DENSITY_PARAMS
         },
         id_column=None if cohort.ids is None else cohort.ids.name,
-        reading=dict(reading),
+        reading=_portable(reading, cohort),
         sizes=[cluster.size for cluster in result.clusters],
         n_rows=len(result.prepared.points),
         profiles=means.astype(object).where(means.notna(), None).to_dict("list"),
     )
+
+
+def _portable(reading: Mapping[str, Any], cohort: Cohort) -> dict[str, Any]:
+    """Settings that hold for another file: no line numbers, and columns by name."""
+    kept = {key: value for key, value in reading.items() if key != "header" or value is False}
+    if isinstance(marks := kept.get("missing"), Mapping):
+        finder = Finder([column.name for column in cohort.columns])
+        kept["missing"] = {finder.find(key, "missing"): value for key, value in marks.items()}
+    return kept
 
 
 def model_files(saved: SavedModel) -> dict[str, bytes]:

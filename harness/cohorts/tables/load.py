@@ -58,20 +58,24 @@ def features_like(
     kinds: Mapping[str, str],
     *,
     id: Name | None = None,
+    usual_id: str | None = None,
     missing: Any = None,
     **reading: Any,
 ) -> Cohort:
     """New rows with exactly the features in ``kinds``, each "numeric" or "categorical".
 
     ``reading`` takes the file settings of :func:`load_table`. Nothing is inferred or dropped.
+    Without ``id``, the column ``usual_id`` holds the ids if it is there.
     """
-    settings = Reading(**reading, id=id)
+    settings = Reading(**reading, id=usual_id if id is None else id)
     if isinstance(source, pd.DataFrame):
         name, table = "table", _frame_table(source, id)
     else:
         name, table = Path(str(source)).stem, read_file(source, settings)
     names, flags = _names(table)
     finder = Finder(names)
+    if id is None and usual_id is not None:
+        id = finder.by_name(usual_id)
     if isinstance(missing, Mapping):
         # Marks saved with a model may concern outcomes, which new rows lack.
         missing = {k: v for k, v in missing.items() if finder.by_name(k) or str(k).isdecimal()}

@@ -1,0 +1,107 @@
+"""The leaderboard and the gates."""
+
+import csv
+import io
+import json
+import shutil
+from statistics import fmean, stdev
+
+import pytest
+
+from tests.support import QUICK, command, read_result
+
+
+@pytest.fixture(scope="module")
+def swept(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("swept")
+    small = ("dataset.n=200", *QUICK)
+    sweep = ("-m", "dataset=phenotypes,crescents", "algorithm=kmeans,dbscan", "seed=0,1")
+    ran = command(*sweep, *small, cwd=folder)
+    assert ran.code == 0, ran.err
+    degenerate = ("algorithm=mean_shift", "algorithm.bandwidth=50")
+    assert command(*degenerate, *small, cwd=folder).code == 0
+    return folder, ran.out
+
+
+@pytest.fixture
+def cli(cli, workdir, swept):
+    shutil.copytree(swept[0] / "mlruns", workdir / "mlruns", dirs_exist_ok=True)
+    return cli
+
+
+def check(cli, workdir, text):
+    (workdir / "gates.yaml").write_text(text)
+    return cli("check", "gates.yaml")
+
+
+def test_a_sweep_shows_progress_and_ends_with_the_leaderboard(cli, swept):
+    assert "[8/8]" in swept[1] and " ui" in swept[1]
+    assert cli("leaderboard", "--dataset", "crescents").out in swept[1]
+
+
+def test_the_leaderboard_averages_over_seeds(cli, swept):
+    rows = json.loads(cli("leaderboard", "--format", "json").out)
+    (row,) = (r for r in rows if (r["dataset"], r["algorithm"]) == ("crescents", "dbscan"))
+    agreement = [
+        read_result(f)["metrics"]["ari"] for f in swept[0].glob("results/crescents-dbscan*")
+    ]
+    assert (row["n_runs"], row["seeds"]) == (2, [0, 1])
+    assert (row["ari"], row["ari_sd"]) == pytest.approx((fmean(agreement), stdev(agreement)))
+
+
+def test_a_degenerate_run_is_last_and_unranked(cli):
+    rows = json.loads(cli("leaderboard", "--format", "json", "--dataset", "phenotypes").out)
+    assert [row["rank"] for row in rows] == [1, 2, None]
+    assert (rows[-1]["silhouette"], rows[-1]["sizes"]) == (None, "200")
+    assert "one_cluster" in rows[-1]["flags"]
+
+
+def test_every_format_has_the_same_rows(cli):
+    as_json = json.loads(cli("leaderboard", "--format", "json").out)
+    as_csv = list(csv.DictReader(io.StringIO(cli("leaderboard", "--format", "csv").out)))
+    assert [row["algorithm"] for row in as_csv] == [row["algorithm"] for row in as_json]
+    assert cli("leaderboard", "--format", "markdown").out.count("| kmeans |") == 2
+
+
+def test_other_settings_are_never_averaged_in(cli):
+    assert cli("dataset=crescents", "algorithm=dbscan", "dataset.n=100", *QUICK).code == 0
+    text = cli("leaderboard").out
+    assert "crescents (n=100)" in text and "crescents (n=200)" in text
+
+
+def test_without_a_store_nothing_is_created(tmp_path):
+    ran = command("leaderboard", cwd=tmp_path)
+    assert ran.code != 0 and "no runs yet" in ran.err
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("gate", "code", "message"),
+    [
+        ("algorithm: kmeans, metrics: {ari: {min: 0.5}}", 0, "1 of 1 checks passed"),
+        ("algorithm: kmeans, over: mean, metrics: {ari: {min: 0.5, max: 1}}", 0, "mean ari"),
+        ("algorithm: kmeans, metrics: {ari: {min: 1.1}}", 1, "FAIL phenotypes / kmeans: ari is"),
+        ("algorithm: kmeans, metrics: {ari: {max: 0}}", 1, "seeds 0, 1 (max 0)"),
+        ("algorithm: kmeans, where: {seed: 1}, metrics: {ari: {max: 0}}", 1, "for seed 1 "),
+        ("algorithm: kmeans, min_runs: 3, metrics: {ari: {min: 0}}", 1, "2 of the 3 required"),
+        ("algorithm: gmm, metrics: {ari: {min: 0}}", 1, "phenotypes / gmm: no run"),
+        ("algorithm: mean_shift, metrics: {silhouette: {max: 1}}", 1, "silhouette is undefined"),
+        ("algorithm: kmeans, metrics: {silhuette: {min: 0}}", 1, "Did you mean 'silhouette'?"),
+        ("algorithm: mean_shift, without_flags: [one_cluster]", 1, "one_cluster is set"),
+        ("algorithm: kmeans", 2, "checks nothing"),
+        ("algoritm: kmeans, metrics: {ari: {min: 0}}", 2, "Did you mean 'algorithm'?"),
+        ("metrics: {ari: {minimum: 0}}", 2, "ari.minimum"),
+        ("metrics: {ari: 0.5}", 2, "needs a limit"),
+        ("metrics: {ari: {min: .nan}}", 2, "must be a number"),
+        ("metrics: {ari: {min: 0}, ari: {max: 1}}", 2, "appears twice"),
+    ],
+)
+def test_gates(cli, workdir, gate, code, message):
+    checked = check(cli, workdir, f"gates:\n- {{dataset: phenotypes, {gate}}}\n")
+    assert checked.code == code
+    assert message in checked.out + checked.err
+
+
+@pytest.mark.parametrize("text", ["", "gates: []", "gates: 3", "gates: [", "gate: [{}]"])
+def test_a_gates_file_that_checks_nothing_fails(cli, workdir, text):
+    assert check(cli, workdir, text).code == 2

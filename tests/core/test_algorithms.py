@@ -1,0 +1,173 @@
+"""The estimators against scikit-learn, SciPy and plain NumPy."""
+
+import itertools
+
+import numpy as np
+import pytest
+from pytest import approx
+from scipy.spatial.distance import cdist
+from sklearn import cluster, mixture
+from sklearn.utils.estimator_checks import check_estimator
+
+from harness import algorithms
+from harness.algorithms import DBSCAN, FuzzyCMeans, KMeans, KMedians, KMedoids, MeanShift
+from harness.errors import HarnessError
+from harness.kernels import elementary
+from harness.points import MATRIX_ROWS, Points
+from tests.support import blobs, same_partition
+
+SEEDS = range(6)
+
+
+def awkward(seed):
+    """Any shape, and tied values for half of the seeds."""
+    rng = np.random.default_rng(seed)
+    X = rng.gamma(2, size=(rng.integers(30, 200), rng.integers(1, 14)))
+    return X.round() if seed % 2 else X
+
+
+@pytest.mark.parametrize(
+    "estimator", [KMeans(3), KMedians(3), FuzzyCMeans(3), MeanShift()], ids=str
+)
+def test_public_estimators_follow_scikit_learn(estimator):
+    outcomes = check_estimator(estimator, on_skip=None, on_fail=None)
+    assert [(o["check_name"], o["exception"]) for o in outcomes if o["status"] == "failed"] == []
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_kmeans_is_a_fixed_point(seed):
+    X = awkward(seed)
+    ours = KMeans(4, random_state=seed).fit(X)
+    means = np.array([X[ours.labels_ == c].mean(axis=0) for c in range(4)])
+    assert ours.cluster_centers_ == approx(means)
+    assert ours.inertia_ == approx(cdist(X, means, "sqeuclidean").min(axis=1).sum())
+
+
+def test_kmeans_finds_optima_as_good_as_scikit_learn():
+    """Either may be the luckier on one table, so the claim is about many."""
+    ratios = [
+        KMeans(5, random_state=0).fit(X).inertia_
+        / cluster.KMeans(5, n_init=25, random_state=0).fit(X).inertia_
+        for X in map(awkward, range(30))
+    ]
+    assert np.mean(ratios) <= 1
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_kmedians_centres_are_medians(seed):
+    X = awkward(seed)
+    ours = KMedians(4, random_state=seed).fit(X)
+    medians = np.array([np.median(X[ours.labels_ == c], axis=0) for c in range(4)])
+    assert ours.cluster_centers_ == approx(medians)
+    assert ours.inertia_ == approx(cdist(X, medians, "cityblock").min(axis=1).sum())
+    assert np.array_equal(ours.predict(X), ours.labels_)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_kmedoids_finds_the_exhaustive_optimum(seed, metric):
+    X = awkward(seed)[:25]
+    distances = cdist(X, X, metric.replace("manhattan", "cityblock"))
+    best = min(distances[list(m)].min(axis=0).sum() for m in itertools.combinations(range(25), 3))
+    assert KMedoids(3, random_state=0).fit_points(Points(X, metric)).inertia_ == approx(best)
+
+
+@pytest.mark.parametrize("m", [1.05, 1.5, 2.0, 3.0])
+def test_fuzzy_memberships_follow_the_formula(m):
+    X, _ = blobs(0, apart=4)
+    ours = FuzzyCMeans(3, m=m, tol=1e-12, random_state=0).fit(X)
+    squared = cdist(X, ours.cluster_centers_, "sqeuclidean")
+    shares = 1 / ((squared[:, :, None] / squared[:, None, :]) ** (1 / (m - 1))).sum(axis=2)
+    assert ours.memberships_ == approx(shares, abs=1e-12)
+    assert ours.predict_proba(X) == approx(shares, abs=1e-12)
+    assert ours.objective_ == approx((shares**m * squared).sum())
+    assert ours.cluster_centers_ == approx((shares.T**m @ X) / (shares**m).sum(axis=0)[:, None])
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_flat_mean_shift_matches_scikit_learn(seed):
+    X, _ = blobs(seed, apart=3)
+    ours, theirs = MeanShift(1.8, kernel="flat").fit(X), cluster.MeanShift(bandwidth=1.8).fit(X)
+    assert same_partition(ours.labels_, theirs.labels_)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_gaussian_mean_shift_matches_a_full_climb(seed):
+    X, _ = blobs(seed, n_features=2, apart=3)
+    ends = X
+    for _ in range(500):
+        weights = np.exp(-cdist(ends, X, "sqeuclidean") / (2 * 0.9**2))
+        ends = weights @ X / weights.sum(axis=1, keepdims=True)
+    ours = MeanShift(0.9).fit(X)
+    assert same_partition(ours.labels_, cluster.DBSCAN(0.9, min_samples=1).fit_predict(ends))
+    assert np.array_equal(ours.predict(X), ours.labels_)
+
+
+@pytest.mark.parametrize("n", [300, MATRIX_ROWS + 200])
+@pytest.mark.parametrize("seed", range(3))
+def test_dbscan_matches_scikit_learn_with_weights(seed, n):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.normal(size=(n, 2)) * [1, 3], rng.poisson(1, n)
+    eps, kept = 6 / np.sqrt(n), weights > 0
+    ours = DBSCAN(eps, min_samples=5).weighted_labels(Points(X), weights)[kept]
+    theirs = cluster.DBSCAN(eps, min_samples=5).fit_predict(X[kept], sample_weight=weights[kept])
+    assert theirs.max() > 1
+    assert np.array_equal(ours, theirs)
+
+
+@pytest.mark.parametrize("linkage", ["single", "complete", "average", "ward"])
+def test_agglomerative_matches_scikit_learn(linkage):
+    X = awkward(0)
+    for k in (1, 2, 5, len(X)):
+        theirs = cluster.AgglomerativeClustering(k, linkage=linkage).fit_predict(X)
+        assert same_partition(algorithms.Agglomerative(k, linkage=linkage).fit_predict(X), theirs)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs"),
+    [
+        (algorithms.HDBSCAN(10), cluster.HDBSCAN(10, copy=True)),
+        (algorithms.Spectral(3), cluster.SpectralClustering(3, affinity="nearest_neighbors")),
+        (algorithms.GaussianMixture(3), mixture.GaussianMixture(3, n_init=5, random_state=0)),
+    ],
+    ids=["hdbscan", "spectral", "gmm"],
+)
+def test_wrappers_match_what_they_wrap(ours, theirs):
+    X, _ = blobs(1, n=240, apart=3.5)
+    assert same_partition(ours.fit_predict(X), theirs.fit_predict(X))
+
+
+def test_a_mixture_on_tied_values_reports_its_collapse():
+    X, _ = blobs(0)
+    assert algorithms.GaussianMixture(3, random_state=0).fit(X).defect_ is None
+    X[::3, 1] = 0.0
+    assert algorithms.GaussianMixture(3, random_state=0).fit(X).defect_.code == "collapsed_mixture"
+
+
+@pytest.mark.parametrize("kind", [KMeans, KMedians, KMedoids, FuzzyCMeans])
+def test_fewer_distinct_rows_than_clusters(kind):
+    X = np.repeat([[0.0, 1], [5, 5]], 10, axis=0)
+    assert same_partition(kind(4, random_state=0).fit_predict(X), X[:, 0])
+
+
+@pytest.mark.parametrize("kind", [KMeans, KMedians, FuzzyCMeans])
+def test_a_large_offset_or_tiny_unit_changes_nothing(kind):
+    X, truth = blobs(0)
+    for moved in (X + 1e9, X * 1e-12):
+        assert same_partition(kind(3, random_state=0).fit_predict(moved), truth)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [KMeans(0), KMeans(2.5), KMeans(500), FuzzyCMeans(m=1), MeanShift(-1), MeanShift(kernel="box")],
+    ids=str,
+)
+def test_a_parameter_out_of_range_is_refused(estimator):
+    with pytest.raises(HarnessError):
+        estimator.fit(blobs(0)[0])
+
+
+def test_exp_and_log_match_numpy():
+    for x in np.random.default_rng(0).uniform(-700, 700, 500):
+        assert elementary.exp(x) == approx(np.exp(x), rel=1e-12, abs=0)
+        assert elementary.log(np.exp(x)) == approx(x, rel=1e-14)
