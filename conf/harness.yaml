@@ -19,6 +19,7 @@ protocol:
 figures:
   format: png # or svg
   dpi: 300
+  projections: [] # Besides PCA: [tsne, umap]. They are pictures only.
 
 hydra:
   output_subdir: null

@@ -1,12 +1,17 @@
 """Figures of how the parameters were chosen, and of what the classical advisers say."""
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 from numpy import ndarray
 from scipy.cluster import hierarchy
 
+from harness.algorithms.agglomerative import LINKAGES, Agglomerative
+from harness.labels import cluster_sizes
 from harness.plots.style import ACCENT, GREY, INK, PALETTE, colour, panels
+from harness.points import Points
 from harness.tuning.advisers import Advice, KDistances
 from harness.tuning.search import Search
 
@@ -80,12 +85,41 @@ def k_distance(distances: KDistances, eps: float | None) -> Figure:
 
 
 def dendrogram(merges: ndarray, labels: ndarray, linkage: str) -> Figure:
-    """The top of the tree, coloured below the cut."""
     figure, (axes,) = panels()
+    _draw_tree(axes, merges, labels)
+    axes.set(
+        title=f"Dendrogram, {linkage} linkage, cut into {labels.max() + 1}",
+        xlabel="Rows"
+        if len(labels) <= DENDROGRAM_LEAVES
+        else f"The last {DENDROGRAM_LEAVES} branches",
+        ylabel="Merge height",
+    )
+    return figure
+
+
+def linkages(points: Points, n_clusters: int) -> Figure:
+    """The tree of every linkage that the distance allows, each cut into ``n_clusters``."""
+    names = [name for name in LINKAGES if not (name == "ward" and points.manhattan)]
+    figure, row = panels(len(names), width=7.5, height=2.3, left=0.12)
+    for axes, name in zip(row, names, strict=True):
+        tree = Agglomerative(n_clusters, linkage=name).fit_points(points)
+        _draw_tree(axes, tree.merges_, tree.labels_)
+        sizes = [f"{size:,}" for size in cluster_sizes(tree.labels_)]
+        axes.set(
+            title=f"{name.capitalize()} linkage",
+            xlabel="Sizes " + "/".join(sizes[:4] + ["…"] * (len(sizes) > 4)),
+            yticks=[],
+        )
+        axes.spines.left.set_visible(False)
+    return figure
+
+
+def _draw_tree(axes: Axes, merges: ndarray, labels: ndarray) -> None:
+    """The top of the tree, coloured below the cut."""
     n, k = len(labels), labels.max() + 1
-    owners = np.concatenate([labels, np.empty(n - 1, np.int64)])
-    for step, child in enumerate(merges[:, 0].astype(int)):
-        owners[n + step] = owners[child]
+    owners = labels.tolist()
+    for child in merges[:, 0].astype(int).tolist():
+        owners.append(owners[child])
     tree = hierarchy.dendrogram(
         merges,
         DENDROGRAM_LEAVES,
@@ -93,15 +127,8 @@ def dendrogram(merges: ndarray, labels: ndarray, linkage: str) -> Figure:
         no_plot=True,
         link_color_func=lambda node: colour(owners[node]) if node <= 2 * n - 1 - k else GREY,
     )
-    for x, y, shade in zip(tree["icoord"], tree["dcoord"], tree["color_list"], strict=True):
-        axes.plot(x, y, color=shade, linewidth=0.8)
+    links = np.dstack([tree["icoord"], tree["dcoord"]])
+    axes.add_collection(LineCollection(list(links), colors=tree["color_list"], linewidths=0.8))
     if 1 < k < n:
         axes.axhline(merges[n - k - 1 : n - k + 1, 2].mean(), color=INK, linestyle="--", lw=0.8)
-    axes.set(
-        title=f"Dendrogram, {linkage} linkage, cut into {k}",
-        xlabel="Rows" if n <= DENDROGRAM_LEAVES else f"The last {DENDROGRAM_LEAVES} branches",
-        ylabel="Merge height",
-        xticks=[],
-        ylim=(0, None),
-    )
-    return figure
+    axes.set(xticks=[], xlim=(-5, links[..., 0].max() + 10), ylim=(0, 1.05 * merges[-1, 2] or 1))

@@ -7,15 +7,13 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy import ndarray
 
+from harness.interpretation.palette import SHOWN
 from harness.labels import NOISE, cluster_sizes
 from harness.plots.style import GREY, INK, colour, marker, panels
 from harness.points import Points
 from harness.preparation import Recipe
 from harness.preparation.recipe import principal_axes
 from harness.validation.stability import DOUBTFUL, STABLE
-
-# The most clusters that are named, or drawn one by one.
-SHOWN = 15
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,21 @@
 """Which figures a run gets."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from matplotlib.figure import Figure
 
 from harness.algorithms import DBSCAN, Agglomerative
 from harness.evaluation import Result
-from harness.plots import choices, clusters
+from harness.interpretation import Interpretation
+from harness.interpretation.embeddings import TITLES, embed
+from harness.plots import choices, clusters, cohort
 from harness.plots.style import render
 from harness.tuning.advisers import k_distances
 from harness.types.job import Figures
 
 
-def run_figures(result: Result, figures: Figures) -> dict[str, bytes]:
+def run_figures(result: Result, found: Interpretation, figures: Figures) -> dict[str, bytes]:
     """Image files by name, without the extension."""
     clustering, sample = result.clustering, result.clustering.sample
     labels, fitted = clustering.labels, clustering.fitted
@@ -44,4 +47,22 @@ def run_figures(result: Result, figures: Figures) -> dict[str, bytes]:
     if isinstance(fitted, Agglomerative):
         in_tree = labels[clustering.sample_rows]
         add("dendrogram", lambda: choices.dendrogram(fitted.merges_, in_tree, fitted.linkage))
+        k = fitted.n_clusters
+        add_shared("linkages", k, lambda: choices.linkages(sample, k))
+    if (shares := result.prepared.recipe.constants.get("pca_shares")) is not None:
+        add_shared("scree", None, lambda: cohort.scree(shares, sample.X.shape[1]))
+    if (follow_up := result.cohort.survival) and len(found.survival_curves):
+        add("survival", lambda: cohort.survival(found.survival_curves, str(follow_up.time.name)))
+    for name in figures.projections:
+        add(name, partial(_picture, name, result))
     return images
+
+
+def _picture(name: str, result: Result) -> Figure:
+    clustering, title = result.clustering, TITLES[name]
+    sample, seed = clustering.sample, result.seed
+    coordinates = sample.remember((name, seed), lambda: embed(name, sample, seed))
+    projection = clusters.Projection(coordinates, (f"{title} 1", f"{title} 2"))
+    return clusters.scatter(
+        projection, clustering.sample_rows, clustering.labels, f"{title}, a picture only"
+    )

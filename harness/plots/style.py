@@ -8,16 +8,13 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from harness.interpretation.palette import GREY, PALETTE, colour
 from harness.labels import NOISE
 from harness.types.job import Figures
 
-# Okabe and Ito's colours, then Paul Tol's muted ones: both are safe for colour-blind readers.
-PALETTE = (
-    "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00",
-    "#332288", "#999933", "#882255", "#44AA99", "#DDCC77", "#661100",
-)  # fmt: skip
+__all__ = ["ACCENT", "GREY", "INK", "PALETTE", "colour", "marker", "panels", "render"]
+
 MARKERS = "os^Dv"
-GREY = "#A0A0A0"
 INK = "#222222"
 ACCENT = "#D55E00"
 
@@ -38,21 +35,23 @@ SETTINGS: dict[Any, Any] = {
 }
 
 
-def colour(cluster: int) -> str:
-    return GREY if cluster == NOISE else PALETTE[cluster % len(PALETTE)]
-
-
 def marker(cluster: int) -> str:
     """The shape changes each time the colours run out."""
     return "x" if cluster == NOISE else MARKERS[cluster // len(PALETTE) % len(MARKERS)]
 
 
 def panels(
-    count: int = 1, *, width: float = 4.4, height: float = 3.2, right: float = 0.15
+    count: int = 1,
+    *,
+    width: float = 4.4,
+    height: float = 3.2,
+    left: float = 0.62,
+    right: float = 0.15,
+    below: float = 0.0,
 ) -> tuple[Figure, list[Axes]]:
     """Panels side by side. Margins are fixed, in inches: automatic layout draws twice."""
     figure = Figure(figsize=(width, height))
-    left, bottom, top = 0.62, 0.45, 0.34
+    bottom, top = 0.45 + below, 0.34
     pitch = (width - right) / count
     boxes = [(i * pitch + left, bottom, pitch - left, height - bottom - top) for i in range(count)]
     return figure, [

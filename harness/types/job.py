@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -14,14 +15,26 @@ from harness.types.protocol import Preparation, Protocol
 
 @dataclass(frozen=True)
 class Figures:
+    """``projections`` are drawn besides the principal components."""
+
     format: str = "png"
     dpi: int = 300
+    projections: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         require_choice("figures.format", self.format, ("png", "svg"))
         require_count("figures.dpi", self.dpi, 30)
         if self.dpi > 1200:
             raise HarnessError(f"figures.dpi can be at most 1200, not {self.dpi}.")
+        given: Any = self.projections or ()
+        names = given if isinstance(given, list | tuple) else [given]
+        for name in names:
+            require_choice("figures.projections", name, ("tsne", "umap"))
+        if "umap" in names and find_spec("umap") is None:
+            raise HarnessError(
+                "UMAP is an extra; install it with: pip install 'cluster-harness[umap]'"
+            )
+        object.__setattr__(self, "projections", tuple(dict.fromkeys(names)))
 
 
 @dataclass(frozen=True, eq=False)

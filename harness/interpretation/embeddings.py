@@ -1,0 +1,35 @@
+"""t-SNE and UMAP. They make pictures only, and can draw groups that are not there."""
+
+import warnings
+
+import numpy as np
+from numpy import ndarray
+
+from harness.points import Points
+from harness.seeds import derive_seed
+
+TITLES = {"tsne": "t-SNE", "umap": "UMAP"}
+PERPLEXITY = 30
+NEIGHBOURS = 15
+
+
+def embedding_settings(name: str, n_rows: int) -> dict[str, int]:
+    """The libraries' defaults, lowered for a table too short for them."""
+    if name == "tsne":
+        return {"perplexity": min(PERPLEXITY, (n_rows - 1) // 3)}
+    return {"n_neighbors": min(NEIGHBOURS, n_rows - 1)}
+
+
+def embed(name: str, points: Points, seed: int) -> ndarray:
+    """Two coordinates for each row."""
+    shared = embedding_settings(name, len(points))
+    options = {"metric": points.metric, "random_state": derive_seed(seed, name), **shared}
+    if name == "tsne":
+        from sklearn.manifold import TSNE
+
+        start = "pca" if points.X.shape[1] > 1 else "random"
+        return TSNE(init=start, **options).fit_transform(points.X)
+    with warnings.catch_warnings(action="ignore"):  # Of its optional parts and its threads.
+        from umap import UMAP
+
+        return np.asarray(UMAP(n_jobs=1, **options).fit_transform(points.X))

@@ -1,0 +1,146 @@
+"""One run's report, with the tables and drawings that come as files beside it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from harness.evaluation import Result
+from harness.interpretation import Interpretation
+from harness.interpretation.answer import n_noise, verdict_kind
+from harness.interpretation.description import Description, describe
+from harness.interpretation.disclosure import LEAST_ROWS, published
+from harness.interpretation.moments import SKEWED
+from harness.interpretation.notebook import summary_html
+from harness.interpretation.palette import SHOWN, colour
+from harness.interpretation.profiles import ALL
+from harness.labels import NOISE
+from harness.outputs.formats import csv_text
+from harness.outputs.record import Record, title
+from harness.report import drawings
+from harness.report.methods import Methods, imputed_cells, settings_text
+from harness.report.pages import data_uri, fill
+from harness.report.tables import finding_tables, table_one
+from harness.types.job import Figures
+from harness.validation.flags import silhouette_reading
+
+# The heat map's darkest shade, in standard deviations.
+DARKEST_SHIFT = 2
+
+
+@dataclass(frozen=True, eq=False)
+class _DataPart:
+    """What the report says of the data alone, made once for all runs on it."""
+
+    description: Description
+    html: Markup
+    files: dict[str, str]
+
+
+def report_files(
+    result: Result,
+    found: Interpretation,
+    record: Record,
+    images: Mapping[str, bytes],
+    figures: Figures,
+) -> dict[str, bytes]:
+    """Contents by relative path. ``images`` are those of ``run_figures``."""
+    data = result.prepared.points.remember("report", lambda: _data_part(result))
+    table = table_one(found.profiles, data.description)
+    groups = _groups(result, found)
+    tables = finding_tables(found) | ({"table_one": table.flat()} if table.n_variables else {})
+    files = data.files | {f"tables/{name}.csv": csv_text(t) for name, t in tables.items()}
+    if len(groups) > 2 and table.shifts.size:
+        swatches = [groups[name]["colour"] for name in table.shifts]
+        files["plots/profiles.svg"] = drawings.heat_map(
+            table.shifts, DARKEST_SHIFT, "Standard deviations from the overall mean", swatches, 1
+        )
+    overall = result.metrics.get("silhouette")
+    files["report.html"] = fill(
+        "run.html",
+        title=title(record),
+        record=record,
+        result=result,
+        kind=verdict_kind(result),
+        summary=Markup(summary_html(result, found)),
+        has_details=any(flag.detail for flag in result.flags),
+        images={name: data_uri(image) for name, image in images.items()},
+        settings=settings_text(result.params),
+        advice=_advice(record),
+        overall_reading=None if overall is None else silhouette_reading(overall),
+        groups=groups,
+        table_one=table,
+        heat_map=files.get("plots/profiles.svg"),
+        outcomes={name: (c, _shown(c.groups)) for name, c in found.outcomes.items()},
+        truth=found.truth[[name for name in found.truth if name in groups]],
+        data=data.html,
+        methods=Methods(result, found, figures.projections),
+        least_rows=LEAST_ROWS,
+    )
+    return {name: text.encode() for name, text in files.items()}
+
+
+def _groups(result: Result, found: Interpretation) -> dict[str, dict[str, Any]]:
+    """The headings of the groups that the page shows, by their name in the tables."""
+    groups = {ALL: {"label": "All", "name": "", "colour": "", "size": len(result.prepared.points)}}
+    for cluster, name in zip(result.clusters[:SHOWN], found.names, strict=False):
+        label = str(cluster.number)
+        groups[label] = {
+            "label": label, "name": name, "colour": colour(cluster.number), "size": cluster.size,
+        }  # fmt: skip
+    if noise := n_noise(result):
+        groups["noise"] = {"label": "noise", "name": "", "colour": colour(NOISE), "size": noise}
+    return groups
+
+
+def _shown(estimates: pd.DataFrame) -> list[dict[str, Any]]:
+    """Of two levels the second alone, such as "yes", since the other follows from it."""
+    rows = [row for row in estimates.to_dict("records") if row["cluster"] < SHOWN]
+    levels = list(dict.fromkeys(row.get("level") for row in rows))
+    return [row for row in rows if len(levels) != 2 or row["level"] == levels[1]]
+
+
+def _advice(record: Record) -> dict[int, list[str]]:
+    """The advisers that favour each number of clusters."""
+    favoured: dict[int, list[str]] = {}
+    for name in ("elbow", "silhouette", "gap") if record["advice"] else ():
+        if k := record["advice"][f"{name}_k"]:
+            favoured.setdefault(k, []).append(f"the {name}")
+    return favoured
+
+
+def _data_part(result: Result) -> _DataPart:
+    description = describe(result.cohort.features, result.prepared)
+    columns, correlations = description.columns, description.correlations
+    files = {"tables/features.csv": csv_text(published(columns))}
+    if description.shapes:
+        files["plots/distributions.svg"] = drawings.distributions(description.shapes)
+    if len(correlations) > 1:
+        files["plots/correlations.svg"] = drawings.heat_map(correlations, 1, "Spearman correlation")
+        named = correlations.round(3).reset_index(names="feature", allow_duplicates=True)
+        files["tables/correlations.csv"] = csv_text(named)
+    roles: dict[tuple[str, str], list[str]] = {}
+    for column in result.cohort.columns:
+        roles.setdefault((column.role, column.note), []).append(column.name)
+    html = fill(
+        "data.html",
+        n_rows=len(result.labels),
+        n_used=len(result.prepared.points),
+        n_described=description.n_rows,
+        n_features=len(columns),
+        n_numeric=len(result.prepared.recipe.numeric),
+        n_correlated=len(correlations),
+        n_imputed=imputed_cells(result),
+        settings=result.prepared.recipe.settings,
+        roles=roles,
+        skewed={
+            name: list(columns["feature"][columns[name].abs() > SKEWED])
+            for name in columns.columns.intersection(["skewness", "skewness_after"])
+        },
+        columns=columns[columns["feature"].isin(description.notable)].to_dict("records"),
+        distributions=files.get("plots/distributions.svg"),
+        correlations=files.get("plots/correlations.svg"),
+    )
+    return _DataPart(description, html, files)
