@@ -2,7 +2,7 @@ defaults:
   - _self_
   - dataset: phenotypes
   - preprocess: default
-  - algorithm: kmeans
+  - algorithm: auto
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness import algorithms, metrics
-    from harness.api import advise, assign, bootstrap_stability, evaluate, k_distances
+    from harness.api import (
+        advise,
+        assess,
+        assign,
+        bootstrap_stability,
+        evaluate,
+        k_distances,
+        select,
+    )
     from harness.errors import HarnessError
     from harness.evaluation import Result
     from harness.types.cohort import Cohort
@@ -16,11 +24,13 @@ __all__ = [
     "Result",
     "advise",
     "algorithms",
+    "assess",
     "assign",
     "bootstrap_stability",
     "evaluate",
     "k_distances",
     "metrics",
+    "select",
 ]
 
 

@@ -11,21 +11,27 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from harness.algorithms.fitting import configured, fit, many_small_fits
-from harness.checks import require_count, typed
+from harness.assignment.assignments import spread
+from harness.checks import require_count, require_known, typed
 from harness.cohorts.tables import cohort_from_frame, features_like
 from harness.config.methods import method_from, packaged_method, packaged_names
 from harness.errors import HarnessError
 from harness.evaluation import Result, evaluate_prepared
+from harness.evaluation.clustering import cluster
 from harness.evaluation.new_rows import Assigned, assign_cohort
+from harness.evaluation.selection import Selection
+from harness.labels import NOISE
 from harness.outputs.saved_model import read_model, saved_model
 from harness.points import Points
-from harness.preparation import prepare
+from harness.preparation import Prepared, prepare
 from harness.seeds import derive_seed
 from harness.tuning import advisers
 from harness.types.cohort import Cohort
 from harness.types.method import Method
 from harness.types.protocol import Preparation, Protocol
+from harness.validation import verdict
 from harness.validation.stability import bootstrap
+from harness.validation.verdict import Verdict
 
 Data: TypeAlias = Cohort | pd.DataFrame | ArrayLike
 Settings = Mapping[str, Any] | None
@@ -35,7 +41,7 @@ ROLES = ("id", "features", "exclude", "categorical", "outcomes", "survival", "mi
 
 def evaluate(
     data: Data,
-    algorithm: Any = "kmeans",
+    algorithm: Any = "auto",
     truth: Any = None,
     seed: int = 0,
     *,
@@ -49,13 +55,25 @@ def evaluate(
     value for each row, and is used for ARI and NMI alone. ``settings`` are the column roles that
     follow ``dataset.`` in a command, and the keys that follow ``algorithm.``.
     """
-    require_count("seed", seed, 0)
-    roles = {role: settings.pop(role) for role in ROLES if role in settings}
-    method = _method(algorithm, settings)
     checks = typed(Protocol, protocol or {}, "protocol.")
-    preparation = typed(Preparation, preprocess or {}, "preprocess.")
-    cohort = _cohort(data, truth, roles)
-    return evaluate_prepared(cohort, prepare(cohort.features, preparation), method, checks, seed)
+    cohort, prepared = _prepare(data, truth, seed, preprocess, settings)
+    return evaluate_prepared(cohort, prepared, _method(algorithm, settings), checks, seed)
+
+
+def select(data: Data, seed: int = 0, *, preprocess: Settings = None, **settings: Any) -> Selection:
+    """Only the choice of algorithm and parameters, on the data as ``evaluate`` prepares it."""
+    prepared = _prepare(data, None, seed, preprocess, settings)[1]
+    with many_small_fits():
+        found = cluster(prepared, packaged_method("auto", settings), Protocol(), seed)
+    return Selection.of(found, spread(found.labels, prepared.used, NOISE))
+
+
+def assess(data: Data, seed: int = 0, *, preprocess: Settings = None, **roles: Any) -> Verdict:
+    """Only the verdict on whether there are groups, on the data as ``evaluate`` prepares it."""
+    require_known(roles, ROLES, "")
+    prepared = _prepare(data, None, seed, preprocess, roles)[1]
+    with many_small_fits():
+        return verdict.assess(prepared.points, seed)
 
 
 def assign(model: Result | str | Path, data: Any, seed: int = 0, **reading: Any) -> Assigned:
@@ -113,6 +131,16 @@ def k_distances(X: ArrayLike, min_samples: int) -> advisers.KDistances:
     if min_samples > len(points):
         raise HarnessError(f"min_samples={min_samples} is more than the {len(points)} rows.")
     return advisers.k_distances(points, min_samples)
+
+
+def _prepare(
+    data: Data, truth: Any, seed: int, preprocess: Settings, settings: dict[str, Any]
+) -> tuple[Cohort, Prepared]:
+    """Takes the column roles out of ``settings``."""
+    require_count("seed", seed, 0)
+    preparation = typed(Preparation, preprocess or {}, "preprocess.")
+    cohort = _cohort(data, truth, {role: settings.pop(role) for role in ROLES if role in settings})
+    return cohort, prepare(cohort.features, preparation)
 
 
 def _method(algorithm: Any, settings: Mapping[str, Any]) -> Method:

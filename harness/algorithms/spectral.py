@@ -1,54 +1,75 @@
-"""Spectral clustering: scikit-learn's embedding of a neighbour graph, then k-means."""
-
-import warnings
-from typing import Any
+"""Spectral clustering of a neighbour graph."""
 
 import numpy as np
 from numpy import ndarray
-from scipy.sparse import csr_matrix
-from sklearn.manifold import spectral_embedding
+from scipy import linalg, sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.sparse.linalg import eigsh
 
 from harness.algorithms.base import Clusterer
-from harness.algorithms.centres import KMeans
 from harness.checks import require_count
+from harness.labels import number_by_size
 from harness.points import Points
 
-# Eigenvectors are computed in tens, so that one embedding serves every usual k.
-EIGENVECTOR_BATCH = 10
+# Eigenvectors are computed in these batches, so that one embedding serves many values of k.
+BATCHES = (4, 10, 50)
 
 
 class Spectral(Clusterer):
-    """Cut the graph that links each row to its ``n_neighbors`` nearest, itself included."""
+    """Cut the graph that links each row to its ``n_neighbors`` nearest, itself included.
 
-    def __init__(
-        self, n_clusters: int = 8, *, n_neighbors: int = 10, random_state: Any = None
-    ) -> None:
+    This is scikit-learn's ``SpectralClustering(affinity="nearest_neighbors",
+    assign_labels="cluster_qr")``, with SciPy's eigensolver called directly: scikit-learn always
+    factorises the graph, which takes many times longer once the rows have more than a few columns.
+    """
+
+    def __init__(self, n_clusters: int = 8, *, n_neighbors: int = 10) -> None:
         self.n_clusters = n_clusters
         self.n_neighbors = n_neighbors
-        self.random_state = random_state
 
     def check_params(self) -> None:
         require_count("n_clusters", self.n_clusters)
         require_count("n_neighbors", self.n_neighbors, 2)
 
     def _fit(self, points: Points) -> None:
-        if self.n_clusters in (1, len(points)):
-            self.labels_ = np.arange(len(points)) % self.n_clusters
+        k = self.n_clusters
+        if k == 1:
+            self.labels_ = np.zeros(len(points), np.int64)
             return
-        width = min(-(-self.n_clusters // EIGENVECTOR_BATCH) * EIGENVECTOR_BATCH, len(points) - 1)
+        width = min(next((size for size in BATCHES if size >= k), k), len(points))
         embedding = points.remember(
             ("spectral", self.n_neighbors, width), lambda: self._embed(points, width)
-        )
-        kmeans = KMeans(self.n_clusters, random_state=self.random_state)
-        self.labels_ = kmeans.fit_points(Points(embedding[:, : self.n_clusters])).labels_
+        )[:, :k]
+        # Labels by pivoted QR (Damle, Minden and Ying 2019), which needs no restarts.
+        pivots = linalg.qr(embedding.T, pivoting=True, mode="r")[1][:k]
+        left, _, right = np.linalg.svd(embedding[pivots].T)
+        self.labels_ = number_by_size(np.abs(embedding @ (left @ right)).argmax(axis=1))[0]
 
     def _embed(self, points: Points, width: int) -> ndarray:
         neighbours = points.neighbours(self.n_neighbors - 1)[0]
         n, k = neighbours.shape
-        graph = csr_matrix((np.full(n * k, 0.5), neighbours.ravel(), np.arange(n + 1) * k), (n, n))
-        with warnings.catch_warnings():
-            # A graph in pieces is the good case here: the pieces are the clusters.
-            warnings.filterwarnings("ignore", "Graph is not fully connected")
-            return spectral_embedding(
-                graph + graph.T, n_components=width, drop_first=False, random_state=0
-            )
+        graph = sparse.csr_array((np.ones(n * k), neighbours.ravel(), np.arange(n + 1) * k), (n, n))
+        graph = graph + graph.T
+        scale = sparse.diags_array(graph.sum(axis=1) ** -0.5)
+        walk = scale @ graph @ scale
+        # Piece by piece, since Lanczos can miss the repeated eigenvalue of a graph in pieces.
+        pieces = number_by_size(connected_components(graph, directed=False)[1].astype(np.int64))[0]
+        values, vectors = [], []
+        for piece in range(min(pieces.max() + 1, width)):
+            rows = np.flatnonzero(pieces == piece)
+            found, local = _leading(walk[rows][:, rows], width, flat=points.X.shape[1] <= 3)
+            values.append(found.round(10))
+            vectors.append(np.zeros((n, len(found))))
+            vectors[-1][rows] = local
+        order = np.argsort(-np.concatenate(values), kind="stable")[:width]
+        return scale @ np.hstack(vectors)[:, order]
+
+
+def _leading(walk: sparse.csr_array, width: int, flat: bool) -> tuple[ndarray, ndarray]:
+    n = walk.shape[0]
+    if n < max(100, 6 * width):
+        return linalg.eigh(walk.toarray(), subset_by_index=[max(0, n - width), n - 1])
+    start = np.random.default_rng(0).random(n)
+    if flat:  # Eigenvalues crowd near 1, but the factors stay sparse.
+        return eigsh(walk.tocsc(), width, sigma=1.0001, v0=start, tol=1e-8)
+    return eigsh(walk, width, which="LA", v0=start, tol=1e-6)

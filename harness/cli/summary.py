@@ -7,7 +7,12 @@ from harness.outputs.record import Record, title
 from harness.sweep.outcome import Outcome
 from harness.text import aligned, number
 
-SCORES = ("silhouette", "dunn", "calinski_harabasz", "stability", "ari", "nmi")
+SCORES = ("score", "silhouette", "stability", "dunn", "calinski_harabasz", "ari", "nmi")
+BESIDE = {
+    "silhouette": {"null_silhouette": "without groups:"},
+    "stability": {"null_stability": "without groups:"},
+    "ari": {"ari_best_candidate": "best trial, in hindsight:"},
+}
 LISTED = 30
 
 
@@ -23,7 +28,10 @@ def progress_line(place: int, total: int, outcome: Outcome) -> str:
 
 
 def run_summary(record: Record) -> str:
-    parts = ([title(record)], _data(record), _method(record), _clusters(record), _flags(record))
+    parts = (
+        [title(record)],
+        *(part(record) for part in (_data, _verdict, _method, _clusters, _flags)),
+    )
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
 
@@ -39,17 +47,29 @@ def _data(record: Record) -> Iterator[str]:
     yield _wrapped("preparation: " + _pairs(steps))
 
 
+def _verdict(record: Record) -> Iterator[str]:
+    verdict = record["verdict"]
+    yield f"verdict: {verdict['kind']} (p = {verdict['p_value']:.2g})"
+    yield _wrapped(verdict["sentence"])
+
+
 def _method(record: Record) -> Iterator[str]:
     yield f"{record['fitted_algorithm']}: {_pairs(record['params']) or 'default parameters'}"
-    if trials := record["trials"]:
-        valid = sum(trial["score"] is not None for trial in trials)
-        yield f"  tuned by {record['objective']} over {len(trials)} trials, {valid} of them valid"
+    yield _wrapped(record["reason"])
+    if others := record["runners_up"][:3]:
+        named = (f"{o['algorithm']} {o['score']:.3f} ({o['n_clusters']} clusters)" for o in others)
+        yield _wrapped(f"runners-up: {', '.join(named)}")
     if advice := record["advice"]:
         says = {name: advice[f"{name}_k"] for name in ("elbow", "silhouette", "gap")}
         yield "  advisers on k-means: " + ", ".join(f"{n} k = {k}" for n, k in says.items() if k)
     metrics = record["metrics"]
-    if scores := [f"{name} {number(metrics[name], 4)}" for name in SCORES if name in metrics]:
-        yield _wrapped(", ".join(scores))
+    for name in (name for name in SCORES if name in metrics):
+        beside = "".join(
+            f"  ({words} {number(metrics[other])})"
+            for other, words in BESIDE.get(name, {}).items()
+            if other in metrics
+        )
+        yield f"  {name:<18}{number(metrics[name], 4)}{beside}"
     if reason := record["undefined"].get("silhouette"):
         yield f"  no silhouette: {reason}"
 

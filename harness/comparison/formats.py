@@ -6,20 +6,26 @@ from typing import Any
 
 import pandas as pd
 
-from harness.comparison.leaderboard import RANKED_BY, Board, Row
+from harness.comparison.leaderboard import Board, Row
 from harness.outputs.formats import csv_text, json_text
 from harness.text import aligned, number
 
 METRICS = (
-    "silhouette", "stability", "stability_min", "dunn", "calinski_harabasz",
-    "ari", "nmi", "n_clusters", "noise_fraction",
+    "score", "silhouette", "null_silhouette", "stability", "null_stability", "stability_min", "dunn",
+    "calinski_harabasz", "ari", "ari_lost", "nmi", "n_clusters", "noise_fraction", "p_value",
 )  # fmt: skip
 # The columns for reading: metric and heading.
 SHOWN = {
-    "silhouette": "silhouette",
-    "stability_min": "least stable",
+    "score": "score",
+    "silhouette": "silhouette (null)",
+    "stability": "stability (null)",
     "ari": "ARI",
     "noise_fraction": "noise",
+}
+CAPTIONS = {
+    "clusters": "Ranked without the truth.",
+    "inconclusive": "No separated groups were shown, so read this ranking with caution.",
+    "none": "This is one population, so no partition below is a finding and none is ranked.",
 }
 SIZES_SHOWN = 6
 
@@ -37,9 +43,11 @@ def records(boards: Sequence[Board]) -> list[dict[str, Any]]:
         {
             "dataset": board.dataset,
             "board": board.title,
+            "verdict": board.verdict,
             "rank": board.rank(row),
             "algorithm": row.algorithm,
             "method": row.label,
+            "fitted_algorithm": row.typical.tags["fitted_algorithm"],
             "n_runs": len(row.runs),
             **{
                 key: value
@@ -69,7 +77,7 @@ def cells(board: Board) -> list[list[str]]:
     return [heading] + [
         [
             str(board.rank(row) or "-"),
-            row.label,
+            _name(row),
             str(len(row.runs)),
             *(_estimate(row, metric) for metric in shown),
             _sizes(row),
@@ -81,8 +89,17 @@ def cells(board: Board) -> list[list[str]]:
 
 def caption(board: Board) -> str:
     several = any(len(row.runs) > 1 for row in board.rows)
-    spread = " Mean ± sd over seeds; sizes from a typical seed." if several else ""
-    return f"Ranked by {RANKED_BY}, which uses no truth.{spread}"
+    seeds = board.verdicts.total()
+    share = f" on {board.verdicts[board.verdict]} of {seeds} seeds" if seeds > 1 else ""
+    sentences = [f"Verdict{share}: {board.verdict}.", CAPTIONS[board.verdict]]
+    if board.rank(board.rows[0]) and len(board.rows) > 1 and board.ari_lost is not None:
+        sentences.append(f"The first loses {board.ari_lost:.2f} of ARI against the best.")
+    return " ".join(sentences + ["Mean ± sd over seeds."] * several)
+
+
+def _name(row: Row) -> str:
+    chosen = row.typical.tags["fitted_algorithm"]
+    return row.label if chosen == row.algorithm else f"{row.label}: {chosen}"
 
 
 def _text(board: Board) -> str:
@@ -102,7 +119,9 @@ def _escaped(text: str) -> str:
 
 def _estimate(row: Row, metric: str) -> str:
     spread = row.spread(metric)
-    return number(row.mean(metric)) + ("" if spread is None else f" ± {spread:.2f}")
+    null = row.mean(f"null_{metric}")
+    text = number(row.mean(metric)) + ("" if spread is None else f" ± {spread:.2f}")
+    return text if null is None else f"{text} ({null:.2f})"
 
 
 def _sizes(row: Row) -> str:

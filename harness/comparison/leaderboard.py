@@ -9,7 +9,7 @@ from statistics import fmean, stdev
 from harness.comparison.current import current_runs, grouped
 from harness.tracking.runs import BOARD, ROW, StoredRun
 
-RANKED_BY = "silhouette"
+RANKED_BY = "score"
 # Flags that say a partition is not a finding, whatever it scores.
 DEGENERATE = {
     "no_valid_trial", "one_cluster", "mostly_noise", "stray_split", "fragmented",
@@ -68,9 +68,28 @@ class Board:
     title: str
     rows: tuple[Row, ...]
 
+    @cached_property
+    def verdicts(self) -> Counter[str]:
+        """The number of seeds with each verdict."""
+        runs = (run for row in self.rows for run in row.runs)
+        return Counter({run.params["seed"]: run.tags["verdict"] for run in runs}.values())
+
+    @property
+    def verdict(self) -> str:
+        """The commonest, and of equals the most cautious."""
+        return max(("none", "inconclusive", "clusters"), key=self.verdicts.__getitem__)
+
     def rank(self, row: Row) -> int | None:
-        """None for a method that gave no usable partition on any seed."""
-        return None if row.n_degenerate == len(row.runs) else self.rows.index(row) + 1
+        """None where there are no groups to find, or no seed gave a usable partition."""
+        if self.verdict == "none" or row.n_degenerate == len(row.runs):
+            return None
+        return self.rows.index(row) + 1
+
+    @property
+    def ari_lost(self) -> float | None:
+        """How far the first method's ARI falls short of the best method's."""
+        first = self.rows[0].mean("ari")
+        return None if first is None else max(row.mean("ari") or 0.0 for row in self.rows) - first
 
 
 def leaderboards(runs: Iterable[StoredRun]) -> list[Board]:

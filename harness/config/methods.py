@@ -1,6 +1,8 @@
 """An algorithm's config as a ``Method``."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import yaml
@@ -16,6 +18,8 @@ from harness.tuning.objectives import OBJECTIVES
 from harness.types.method import Dimension, Method, Range
 
 RESERVED = ("estimator", "space", "objective", "n_trials")
+# Enough for each built-in candidate to be enumerated.
+CANDIDATE_TRIALS = 100
 
 
 def packaged_names() -> list[str]:
@@ -25,13 +29,22 @@ def packaged_names() -> list[str]:
 def packaged_method(name: str, settings: Mapping[str, Any]) -> Method:
     """A built-in algorithm, with ``settings`` as they would follow ``algorithm.`` in a command."""
     require_choice("algorithm", name, packaged_names())
-    config = yaml.safe_load((CONF / "algorithm" / f"{name}.yaml").read_text(encoding="utf-8"))
-    space = {**config.get("space", {}), **settings.get("space", {})}
-    return method_from(name, {**config, **settings, "space": space})
+    config = dict(_packaged_config(name))
+    for key, value in settings.items():
+        merges = key in ("space", "candidates") and key in config and isinstance(value, Mapping)
+        config[key] = {**config[key], **value} if merges else value
+    return method_from(name, config)
+
+
+@cache
+def _packaged_config(name: str) -> Mapping[str, Any]:
+    return yaml.safe_load((CONF / "algorithm" / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
 def method_from(name: str, config: Mapping[str, Any]) -> Method:
     """Any key that is not reserved is a parameter: fixed if it has a value, else tuned."""
+    if "candidates" in config:
+        return _choice(name, config)
     estimator = _estimator(name, config.get("estimator"))
     parameters = list(estimator.get_params()) if hasattr(estimator, "get_params") else []
     given = {key: value for key, value in config.items() if key not in RESERVED}
@@ -46,6 +59,33 @@ def method_from(name: str, config: Mapping[str, Any]) -> Method:
     objective = config.get("objective") or Method.objective
     require_choice("algorithm.objective", objective, list(OBJECTIVES))
     return Method(name, estimator, fixed, space, objective, config.get("n_trials", Method.n_trials))
+
+
+def _choice(name: str, config: Mapping[str, Any]) -> Method:
+    """A parameter given here is fixed, and only the candidates that have it take part."""
+    if not isinstance(specs := config["candidates"], Mapping):
+        raise HarnessError("algorithm.candidates must give settings for each candidate by name.")
+    require_known(config, ("candidates", "objective", "n_clusters"), "algorithm.", owner=name)
+    fixed = {} if config.get("n_clusters") is None else {"n_clusters": config["n_clusters"]}
+    objective = config.get("objective") or "borders"
+    candidates = []
+    for label, spec in specs.items():
+        if spec is None:
+            continue
+        if not isinstance(spec, Mapping):
+            raise HarnessError(f"algorithm.candidates.{label} takes settings, or null to drop it.")
+        settings = {"n_trials": CANDIDATE_TRIALS, **spec, "objective": objective}
+        limits = {key: settings.pop(key, None) for key in ("max_columns", "only_with")}
+        family = settings.pop("algorithm", label)
+        build = method_from if "estimator" in settings else packaged_method
+        candidate = build(family, settings)
+        if fixed and "n_clusters" in candidate.space:
+            candidate = build(family, settings | fixed)
+        if fixed.items() <= candidate.fixed.items():
+            candidates.append(replace(candidate, **limits))
+    if not candidates:
+        raise HarnessError(f"{name} has no candidate left to try.")
+    return Method(name, None, fixed, objective=objective, candidates=tuple(candidates))
 
 
 def _estimator(name: str, spec: Any) -> Any:

@@ -13,6 +13,7 @@ from harness.assignment.model import Model, Placement
 from harness.errors import HarnessError
 from harness.points import Points
 from harness.preparation import Prepared
+from harness.tuning.borders import Borders, borders
 from harness.tuning.defects import defect
 from harness.tuning.search import Search, fit_with, tune
 from harness.types.flag import Flag
@@ -41,6 +42,7 @@ class Clustering:
     sample_rows: ndarray
     model: Model
     placed: Placement
+    borders: Borders
     flags: tuple[Flag, ...]
 
     @property
@@ -52,7 +54,7 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
     points = prepared.points
     limit = _sample_limit(method, len(points), protocol)
     sample, rows = points.sample(limit, seed), points.sample_rows(limit, seed)
-    search = tune(sample, method, seed) if method.space else None
+    search = tune(sample, method, seed) if method.space or method.candidates else None
     chosen: dict[str, Any] = {}
     flags: list[Flag] = []
     if search is None:
@@ -60,7 +62,7 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
     elif search.ranked:
         best = search.ranked[0]
         assert best.partition is not None
-        chosen, partition = best.params, best.partition
+        method, chosen, partition = best.method, best.params, best.partition
         flags += _range_flags(method, chosen)
     else:
         partition = Partition(np.zeros(len(sample), np.int64))
@@ -77,9 +79,12 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
     if partition.estimator is not None:
         estimator = configured(method.estimator, params)
         flags += filter(None, [defect(Partition(placed.labels, partition.estimator))])
+    # On the same rows for every algorithm, since the score depends on their number.
+    common = points.sample_rows(protocol.max_rows, seed)
+    judged = borders(points.sample(protocol.max_rows, seed), placed.labels[common])
     return Clustering(
         method.name, params, estimator, partition.estimator, search, sample, rows, model, placed,
-        tuple(flags),
+        judged, tuple(flags),
     )  # fmt: skip
 
 
@@ -101,7 +106,7 @@ def _range_flags(method: Method, chosen: dict[str, Any]) -> Iterator[Flag]:
         yield Flag(
             "at_search_limit",
             f"The best n_clusters is the largest tried, {searched.high}; "
-            "raise algorithm.space.n_clusters.high to look further.",
+            "a wider range (space.n_clusters.high) may find more.",
         )
 
 

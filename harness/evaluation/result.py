@@ -11,6 +11,7 @@ from harness.algorithms.fitting import many_small_fits
 from harness.assignment.assignments import Assignments
 from harness.evaluation.clustering import Clustering
 from harness.evaluation.scores import Cluster, Scores
+from harness.evaluation.selection import Selection
 from harness.preparation import Prepared
 from harness.tuning.advisers import Advice, advise
 from harness.types.cohort import Cohort
@@ -18,6 +19,7 @@ from harness.types.flag import Flag
 from harness.types.method import Method
 from harness.types.protocol import Protocol
 from harness.validation.stability import Stability
+from harness.validation.verdict import Verdict
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -30,6 +32,7 @@ class Result:
     clustering: Clustering
     scores: Scores
     stability: Stability | None
+    verdict: Verdict
     rows: Assignments
     flags: tuple[Flag, ...]
     seconds: dict[str, float]
@@ -61,14 +64,20 @@ class Result:
     def clusters(self) -> tuple[Cluster, ...]:
         return self.scores.clusters
 
+    @property
+    def selection(self) -> Selection:
+        """Why this algorithm and these parameters, and what came next."""
+        return Selection.of(self.clustering, self.labels)
+
     @cached_property
     def assignments(self) -> pd.DataFrame:
         return self.rows.table(self.cohort)
 
     @property
     def takes_k(self) -> bool:
-        """Whether the algorithm is told its number of clusters, so that ``advice`` bears on it."""
-        return "n_clusters" in self.params or "n_clusters" in self.method.space
+        """Whether a number of clusters was given or searched for, so that ``advice`` bears on it."""
+        method = self.method
+        return bool(method.candidates) or "n_clusters" in {**self.params, **method.space}
 
     @property
     def advice(self) -> Advice:
@@ -83,4 +92,7 @@ class Result:
         sizes = [cluster.size for cluster in self.clusters]
         scores = ", ".join(f"{name}={value:.4g}" for name, value in self.metrics.items())
         flags = [flag.code for flag in self.flags]
-        return f"Result({self.algorithm} {self.params}, sizes={sizes}, {scores}, flags={flags})"
+        return (
+            f"Result({self.algorithm} {self.params}, verdict={self.verdict.kind}, "
+            f"sizes={sizes}, {scores}, flags={flags})"
+        )

@@ -17,8 +17,10 @@ from harness.types.cohort import Cohort
 from harness.types.flag import Flag
 from harness.types.method import Method
 from harness.types.protocol import Protocol
+from harness.validation.baseline import baseline
 from harness.validation.flags import cluster_flags, missingness_flags
 from harness.validation.stability import Stability, bootstrap
+from harness.validation.verdict import assess
 
 
 def evaluate_prepared(
@@ -44,12 +46,17 @@ def evaluate_prepared(
             clustering = cluster(prepared, method, protocol, seed)
         with step("stability"):
             stability = _stability(clustering, protocol, seed)
+        with step("verdict"):
+            verdict = assess(prepared.points, seed)
+            common = prepared.points.sample(protocol.max_rows, seed)
+            null = baseline(common, clustering.model.n_clusters, protocol.n_resamples, seed)
         with step("scores"):
             truth = None if cohort.truth is None else cohort.truth[prepared.used]
-            scores = score(prepared.points, clustering.labels, truth, stability, seed)
+            scores = score(prepared.points, clustering, truth, stability, verdict, null, seed)
     flags = (
         *cohort.flags,
         *prepared.flags,
+        *([Flag("no_structure", verdict.sentence)] if verdict.kind == "none" else []),
         *clustering.flags,
         *_score_flags(scores, stability),
         *missingness_flags(cohort.features[prepared.used], clustering.labels),
@@ -64,6 +71,7 @@ def evaluate_prepared(
         clustering,
         scores,
         stability,
+        verdict,
         rows,
         flags,
         seconds,

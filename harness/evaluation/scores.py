@@ -7,12 +7,15 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from harness.evaluation.clustering import Clustering
 from harness.labels import NOISE, cluster_sizes
 from harness.metrics import ari, nmi
 from harness.metrics.blocked import blocked_separation
 from harness.metrics.internal import sums_of_squares, variance_ratio
 from harness.points import Points
+from harness.validation.baseline import Baseline
 from harness.validation.stability import Stability
+from harness.validation.verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -36,11 +39,14 @@ class Scores:
 
 def score(
     points: Points,
-    labels: ndarray,
+    clustering: Clustering,
     truth: pd.Series | None,
     stability: Stability | None,
+    verdict: Verdict,
+    null: Baseline | None,
     seed: int,
 ) -> Scores:
+    labels = clustering.labels
     sizes, clustered = cluster_sizes(labels), labels != NOISE
     several = len(sizes) >= 2
     apart, interval = blocked_separation(points, labels, seed)
@@ -56,6 +62,8 @@ def score(
     candidates = {
         "n_clusters": (len(sizes), ""),
         "noise_fraction": (1 - clustered.mean(), ""),
+        "score": (clustering.borders.score, too_few or "all clusters but one are stray rows"),
+        "p_value": (verdict.p_value, ""),
         "silhouette": (apart.silhouette, no_spread),
         "n_negative": (n_negative, no_spread),
         "dunn": (apart.dunn, no_spread),
@@ -66,6 +74,12 @@ def score(
         "ari": (math.nan if truth is None else ari(truth, labels), no_truth),
         "nmi": (math.nan if truth is None else nmi(truth, labels), no_truth),
     }
+    if null is not None:
+        candidates["null_silhouette"] = (null.silhouette, no_spread)
+        candidates["null_stability"] = (null.stability or math.nan, no_resamples)
+    if truth is not None and (best := _best_candidate(clustering, truth)) is not None:
+        candidates["ari_best_candidate"] = (best[0], no_truth)
+        candidates["ari_lost"] = (best[1], no_truth)
     metrics = {name: float(v) for name, (v, _) in candidates.items() if math.isfinite(v)}
     metrics |= {
         name: int(metrics[name]) for name in ("n_clusters", "n_negative") if name in metrics
@@ -76,6 +90,19 @@ def score(
         for number, size in enumerate(sizes)
     )
     return Scores(metrics, undefined, clusters, apart.widths, interval)
+
+
+def _best_candidate(clustering: Clustering, truth: pd.Series) -> tuple[float, float] | None:
+    """In hindsight: the best ARI among the trials, and what the label-free choice lost of it."""
+    if not (search := clustering.search) or not search.ranked:
+        return None
+    codes = pd.factorize(truth)[0][clustering.sample_rows]
+    known = codes >= 0
+    agreement = {
+        t: ari(codes[known], t.partition.labels[known]) for t in search.trials if t.partition
+    }
+    best = max(agreement.values())
+    return best, best - agreement[search.ranked[0]]
 
 
 def _defined(value: float) -> float | None:

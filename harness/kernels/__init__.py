@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from harness.kernels import (  # noqa: F401
+        borders,
         dbscan,
         distances,
         fuzzy,
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
         seeding,
         silhouette,
         tree,
+        valleys,
     )
 else:
 

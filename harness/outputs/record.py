@@ -46,6 +46,9 @@ def result_record(result: "Result") -> Record:
         "silhouette_interval": result.scores.silhouette_interval,
         "clusters": [asdict(cluster) for cluster in result.clusters],
         "flags": [asdict(flag) for flag in result.flags],
+        "verdict": asdict(result.verdict),
+        "reason": result.selection.reason,
+        "runners_up": [asdict(other) for other in result.selection.runners_up],
         "objective": search.objective if search else None,
         "trials": [_trial(trial) for trial in search.trials] if search else [],
         "advice": _advice(result) if result.takes_k else None,
@@ -83,7 +86,7 @@ def _feature(column: pd.Series) -> dict[str, Any]:
 def _trial(trial: "Trial") -> dict[str, Any]:
     return {
         "algorithm": trial.algorithm,
-        "params": trial.params,
+        "params": trial.all_params,
         "score": trial.score,
         "defect": trial.defect.code if trial.defect else None,
         "n_clusters": trial.partition.n_clusters if trial.partition else None,

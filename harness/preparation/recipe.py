@@ -9,6 +9,7 @@ from numpy import ndarray
 
 from harness.errors import HarnessError
 from harness.points import LARGEST_VALUE
+from harness.preparation.components import principal_axes
 from harness.types.protocol import Preparation
 
 KNN_NEIGHBOURS = 5
@@ -159,15 +160,6 @@ class Recipe:
                 )
             self.constants.update(pca_axes=axes[:count], pca_shares=shares)
         return X @ self.constants["pca_axes"].T
-
-
-def principal_axes(X: ndarray) -> tuple[ndarray, ndarray]:
-    """The principal axes (components × columns) and each one's share of the variance."""
-    from sklearn.decomposition import PCA
-
-    tall = len(X) >= 10 * X.shape[1]
-    pca = PCA(svd_solver="covariance_eigh" if tall else "full").fit(X)
-    return pca.components_, pca.explained_variance_ratio_
 
 
 def _by_column(statistic: Any, X: ndarray) -> list[float]:

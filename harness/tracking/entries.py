@@ -24,6 +24,7 @@ def finished_entry(record: Record, folder: Path) -> Entry:
     sizes = [str(cluster["size"]) for cluster in clusters[:CLUSTER_METRICS]]
     tags = _tags(record) | {
         "fitted_algorithm": record["fitted_algorithm"],
+        "verdict": record["verdict"]["kind"],
         "flags": ",".join(dict.fromkeys(flag["code"] for flag in record["flags"])),
         "sizes": "/".join(sizes + ["…"] * (len(clusters) > len(sizes))),
         "mlflow.note.content": _description(record),
@@ -97,7 +98,8 @@ def _text(value: Any) -> str:
 
 
 def _description(record: Record) -> str:
-    lines = [flag["message"] for flag in record["flags"]]
+    lines = [record["verdict"]["sentence"], record["reason"]]
+    lines += [flag["message"] for flag in record["flags"] if flag["message"] not in lines]
     reasons: dict[str, list[str]] = {}
     for name, reason in record["undefined"].items():
         reasons.setdefault(reason, []).append(name)

@@ -8,7 +8,7 @@ from numpy import ndarray
 from harness.algorithms import KMeans
 from harness.metrics.internal import separation
 from harness.points import Points
-from harness.preparation.recipe import principal_axes
+from harness.preparation.components import principal_axes
 from harness.seeds import derive_seed, generator
 from harness.threads import parallel_map
 
@@ -77,6 +77,8 @@ def k_distances(points: Points, min_samples: int) -> KDistances:
 
 
 def advise(points: Points, n_references: int, seed: int, max_k: int = MAX_K) -> Advice:
+    if points.manhattan:  # k-means knows one metric, whatever the run used.
+        points = Points(points.X)
     # Fewer than the distinct rows, so that a sum of squares is left to take the logarithm of.
     distinct = len(np.unique(points.sample(GAP_ROWS, seed).X, axis=0))
     ks = np.arange(1, max(1, min(max_k, len(points) // 3, distinct - 1)) + 1)

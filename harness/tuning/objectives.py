@@ -8,6 +8,7 @@ from numpy import ndarray
 from harness.labels import NOISE
 from harness.metrics.internal import separation, variance_ratio
 from harness.points import Points
+from harness.tuning import borders as border_cuts
 from harness.types.partition import Partition
 
 Objective = Callable[[Points, Partition], float]
@@ -43,6 +44,10 @@ def neighbour_graph(points: Points, partition: Partition) -> float:
     return float(balance * clustered.mean() ** 2 - LEAK_PENALTY * leak)
 
 
+def borders(points: Points, partition: Partition) -> float:
+    return border_cuts.borders(points, partition.labels).score
+
+
 def calibrated_silhouette(points: Points, partition: Partition) -> float:
     """The silhouette, less a little for memberships that miss the neighbours' labels.
 
@@ -73,6 +78,7 @@ OBJECTIVES: dict[str, Objective] = {
         calinski_harabasz,
         dunn,
         neighbour_graph,
+        borders,
         calibrated_silhouette,
         bic,
     )

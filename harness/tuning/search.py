@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from harness.algorithms.base import Clusterer
 from harness.algorithms.fitting import configured, fit, map_fits
 from harness.errors import HarnessError
 from harness.points import Points
 from harness.seeds import derive_seed
+from harness.threads import parallel_map
 from harness.tuning.defects import defect
 from harness.tuning.objectives import NEEDS, OBJECTIVES
 from harness.tuning.space import Params, grid, params_at
@@ -24,11 +26,19 @@ from harness.types.partition import Partition
 class Trial:
     """One setting that was tried. It has a ``score`` or a ``defect``, never both."""
 
-    algorithm: str
+    method: Method
     params: Params
     partition: Partition | None = None
     score: float | None = None
     defect: Flag | None = None
+
+    @property
+    def algorithm(self) -> str:
+        return self.method.name
+
+    @property
+    def all_params(self) -> Params:
+        return {**self.method.fixed, **self.params}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +51,14 @@ class Search:
         """The valid trials, best first. The earlier of two equals wins."""
         valid = [trial for trial in self.trials if trial.score is not None]
         return sorted(valid, key=lambda trial: -(trial.score or 0.0))
+
+    @property
+    def runners_up(self) -> list[Trial]:
+        """The best trial of each algorithm but the winner's, best first."""
+        best: dict[str, Trial] = {}
+        for trial in self.ranked:
+            best.setdefault(trial.algorithm, trial)
+        return list(best.values())[1:]
 
     def no_valid_trial(self) -> Flag:
         reasons = Counter(trial.defect.code for trial in self.trials if trial.defect)
@@ -59,34 +77,53 @@ def fit_with(method: Method, params: Params, points: Points, seed: int) -> Parti
 
 
 def tune(points: Points, method: Method, seed: int) -> Search:
-    def attempt(params: Params) -> Trial:
-        return try_params(method, params, points, seed)
-
-    if (combinations := grid(method, points)) is not None:
-        trials = map_fits(method.estimator, attempt, combinations)
-    else:
-        trials = _optimise(points, method, attempt, seed)
+    """Search the method's ranges or, if it has candidates, those of each one that suits the data."""
+    entrants = (
+        [m for m in method.candidates if _suits(m, points)] if method.candidates else [method]
+    )
+    if not entrants:
+        raise HarnessError(f"None of the candidates of {method.name} suits this data and distance.")
+    own = all(isinstance(entrant.estimator, Clusterer) for entrant in entrants)
+    searches = (parallel_map if own else map)(lambda one: _trials(points, one, seed), entrants)
+    trials = [trial for search in searches for trial in search]
     failures = [trial.defect for trial in trials if trial.defect and trial.partition is None]
     if len(failures) == len(trials):
         raise HarnessError(f"{method.name} could not be fitted: {failures[0].detail}")
     return Search(method.objective, tuple(trials))
 
 
-def try_params(method: Method, params: Params, points: Points, seed: int) -> Trial:
+def _suits(candidate: Method, points: Points) -> bool:
+    if points.X.shape[1] > (candidate.max_columns or math.inf):
+        return False
+    if points.manhattan and getattr(candidate.estimator, "euclidean_only", False):
+        return False
+    return candidate.only_with in (None, "gower" if points.manhattan else "euclidean")
+
+
+def _trials(points: Points, method: Method, seed: int) -> list[Trial]:
+    def attempt(params: Params) -> Trial:
+        return _try(method, params, points, seed)
+
+    if (combinations := grid(method, points)) is not None:
+        return map_fits(method.estimator, attempt, combinations)
+    return _optimise(points, method, attempt, seed)
+
+
+def _try(method: Method, params: Params, points: Points, seed: int) -> Trial:
     try:
         partition = fit_with(method, params, points, seed)
     except Exception as error:  # An estimator may refuse one setting; the others still count.
         failure = Flag("failed_fit", "The fit failed.", str(error) or type(error).__name__)
-        return Trial(method.name, params, defect=failure)
+        return Trial(method, params, defect=failure)
     if (needed := NEEDS.get(method.objective)) and not hasattr(partition.estimator, needed):
         raise HarnessError(f"The objective {method.objective} does not apply to {method.name}.")
     if flaw := defect(partition):
-        return Trial(method.name, params, partition, defect=flaw)
+        return Trial(method, params, partition, defect=flaw)
     score = OBJECTIVES[method.objective](points, partition)
     if not math.isfinite(score):
         flaw = Flag("undefined_score", f"{method.objective} is undefined for this partition.")
-        return Trial(method.name, params, partition, defect=flaw)
-    return Trial(method.name, params, partition, score)
+        return Trial(method, params, partition, defect=flaw)
+    return Trial(method, params, partition, score)
 
 
 def _optimise(

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -15,11 +16,17 @@ Params = dict[str, Any]
 
 def grid(method: Method, points: Points) -> list[Params] | None:
     """Every combination, if all ranges are discrete and the combinations fit the trials."""
-    choices = [_choices(dimension, points) for dimension in method.space.values()]
-    discrete = [values for values in choices if values is not None]
-    if len(discrete) < len(choices) or math.prod(map(len, discrete)) > method.n_trials:
+    counts = [_n_values(dimension, points) for dimension in method.space.values()]
+    if not 0 < math.prod(counts) <= method.n_trials:
         return None
-    return [dict(zip(method.space, values, strict=True)) for values in product(*discrete)]
+    sides = [np.linspace(0, 1, count).tolist() for count in counts]
+    # On a logarithmic side, even steps would skip some whole numbers and repeat others.
+    space = {
+        name: replace(side, log=False) if isinstance(side, Range) and not side.steps else side
+        for name, side in method.space.items()
+    }
+    even = replace(method, space=space)
+    return [params_at(even, points, position) for position in product(*sides)]
 
 
 def params_at(method: Method, points: Points, position: Sequence[float]) -> Params:
@@ -65,10 +72,11 @@ def _is_distance(dimension: Dimension) -> bool:
     return isinstance(dimension, Range) and dimension.quantile_of is not None
 
 
-def _choices(dimension: Dimension, points: Points) -> Sequence[Any] | None:
+def _n_values(dimension: Dimension, points: Points) -> int:
+    """0 for a continuous range."""
     if not isinstance(dimension, Range):
-        return dimension
-    if not dimension.whole:
-        return None
+        return len(dimension)
+    if dimension.steps or not dimension.whole:
+        return dimension.steps or 0
     low, high = bounds(dimension, points)
-    return range(int(low), int(high) + 1)
+    return int(high - low) + 1

@@ -40,7 +40,7 @@ def test_runs_are_listed_plotted_and_compared(browser, link, workdir):
     page.goto(link)
     for name in names:
         row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
-        row.get_by_role("checkbox").check()
+        row.get_by_role("checkbox").first.check()
     page.screenshot(path=workdir / "runs.png")
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()

@@ -127,12 +127,15 @@ def test_agglomerative_matches_scikit_learn(linkage):
     ("ours", "theirs"),
     [
         (algorithms.HDBSCAN(10), cluster.HDBSCAN(10, copy=True)),
-        (algorithms.Spectral(3), cluster.SpectralClustering(3, affinity="nearest_neighbors")),
+        (
+            algorithms.Spectral(3),
+            cluster.SpectralClustering(3, affinity="nearest_neighbors", assign_labels="cluster_qr"),
+        ),
         (algorithms.GaussianMixture(3), mixture.GaussianMixture(3, n_init=5, random_state=0)),
     ],
     ids=["hdbscan", "spectral", "gmm"],
 )
-def test_wrappers_match_what_they_wrap(ours, theirs):
+def test_the_other_families_match_scikit_learn(ours, theirs):
     X, _ = blobs(1, n=240, apart=3.5)
     assert same_partition(ours.fit_predict(X), theirs.fit_predict(X))
 

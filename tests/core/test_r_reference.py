@@ -12,7 +12,7 @@ from harness.algorithms import DBSCAN, Agglomerative, FuzzyCMeans, KMeans, KMedi
 from harness.metrics.internal import sums_of_squares
 from harness.points import Points
 from harness.preparation import prepare
-from harness.preparation.recipe import principal_axes
+from harness.preparation.components import principal_axes
 from harness.tuning.advisers import knee
 from harness.types.protocol import Preparation
 from tests.support import same_partition

@@ -1,0 +1,162 @@
+"""The label-free score that chooses among algorithms: is each border cheaper to cut than a middle?
+
+Both cuts are measured on one neighbour graph. Their ratio, the leak, is 0 across a gap and about 1
+where one population was sliced, whatever its shape or density. docs/choice.md has the evidence.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy import ndarray
+from scipy.sparse import csr_array
+
+from harness import kernels
+from harness.labels import NOISE, cluster_sizes, number_by_size
+from harness.points import Points
+from harness.preparation.components import leading_scores
+from harness.preparation.ties import blurred, rows_without_copies
+
+# Neighbours, and the leak at which a cluster earns nothing. Thin shapes show a gap only close up,
+# where chance gaps are common too, so the close view is the strict one.
+VIEWS = ((14, 0.45), (30, 0.9))
+# Above 1, so that a real but shallow valley costs much less than a slice.
+POWER = 1.5
+# Added to a leak, over the root of the middle cut: few links make weak evidence.
+DOUBT = 0.5
+LARGEST_LEAK = 2.0
+# A smaller cluster is stray rows, and counts as wrongly left out. Tiny tables allow fewer.
+FEWEST_ROWS = 5
+# A noise row is rightly left out if it is this many times sparser than the nearest cluster.
+SPARSE = 3.0
+SPACING_NEIGHBOURS = 10
+AXIS_COLUMNS = 30
+
+
+@dataclass(frozen=True)
+class Borders:
+    """``score`` is below 1; at 0 or less the borders are no better than slices.
+
+    It is NaN without two clusters of more than stray rows. ``limit`` is that of the view used.
+    """
+
+    score: float = math.nan
+    leaks: tuple[float, ...] = ()
+    limit: float = math.nan
+
+    @property
+    def reason(self) -> str:
+        k, clear = len(self.leaks), sum(leak < self.limit for leak in self.leaks)
+        if not k:
+            return "It has fewer than two clusters of more than a few rows."
+        if self.score <= 0:
+            return f"Its {k} clusters are no better separated than slices of one population."
+        if clear < k:
+            return f"Only {clear} of its {k} clusters are set apart by gaps or valleys."
+        kind = "gaps" if max(self.leaks) < VIEWS[0][1] else "valleys in the density"
+        return (
+            f"Its {k} clusters are set apart by {kind}: no border carries more than "
+            f"{max(self.leaks):.0%} of the neighbour links that cross the middle of its cluster."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Graph:
+    """Over ``rows`` of the data. ``spacing`` is a row's mean distance to its nearest neighbours."""
+
+    rows: ndarray
+    coordinates: ndarray
+    neighbours: ndarray
+    spacing: ndarray
+    links: tuple[ndarray, ...]
+
+
+def borders(points: Points, labels: ndarray) -> Borders:
+    """Σ share × (1 − share) × (1 − (leak / limit)^POWER), less the rows wrongly left out.
+
+    The sum without the leaks is the chance that two rows lie in different clusters.
+    """
+    if labels.max() < 1:
+        return Borders()
+    graph = points.remember("border graph", lambda: _build(points))
+    stray = _stray_rows(graph, labels[graph.rows])
+    labels = number_by_size(np.where(stray, NOISE, labels[graph.rows]))[0]
+    if labels.max() < 1:
+        return Borders()
+    filled, clustered = _noise_filled_in(graph, labels), labels != NOISE
+    usual = np.bincount(labels[clustered], graph.spacing[clustered]) / cluster_sizes(labels)
+    sparse = graph.spacing > SPARSE * np.append(usual, np.inf)[filled]
+    left_out = float(np.mean(stray | (~clustered & ~sparse)))
+
+    sizes = cluster_sizes(filled)
+    positions, shares = _positions(graph.coordinates, filled, sizes), sizes / sizes.sum()
+    pairs, found = shares * (1 - shares), []
+    for (_, limit), links in zip(VIEWS, graph.links, strict=True):
+        leaks = _leaks(graph, links, filled, sizes, positions)
+        quality = 1 - np.average((leaks / limit) ** POWER, weights=pairs)
+        # A bad split is not excused by being lopsided, or a few tail rows would beat them all.
+        earned = quality * pairs.sum() if quality > 0 else quality / (1 - quality)
+        found.append(Borders(float(earned) - left_out, tuple(leaks.tolist()), limit))
+    return max(found, key=lambda view: view.score)
+
+
+def _build(points: Points) -> _Graph:
+    rows = rows_without_copies(points.X)
+    X, n = blurred(points.X[rows], np.random.default_rng(0)), len(rows)
+    widths = [min(width, max(3, n // 4), n - 1) for width, _ in VIEWS]
+    neighbours, lengths = Points(X, points.metric).neighbours(max(widths))
+    spacing = lengths[:, :SPACING_NEIGHBOURS].mean(axis=1)
+    spacing = np.maximum(spacing, 1e-9 * spacing.max() or 1.0)
+    links = tuple(_links(neighbours[:, :width], spacing) for width in widths)
+    return _Graph(rows, leading_scores(X, AXIS_COLUMNS), neighbours.copy(), spacing, links)
+
+
+def _links(neighbours: ndarray, spacing: ndarray) -> ndarray:
+    """Two rows are linked if each is near the other; more so if nearer, and in a denser place."""
+    n, width = neighbours.shape
+    nearness = np.tile(1 - np.arange(width) / width, n)
+    sources, targets = np.repeat(np.arange(n), width), neighbours.ravel()
+    returned = csr_array((nearness, (sources, targets)), (n, n))[targets, sources]
+    mutual = np.sqrt(nearness * returned).reshape(n, width)
+    return mutual / np.maximum(spacing[:, None], spacing[neighbours])
+
+
+def _stray_rows(graph: _Graph, labels: ndarray) -> ndarray:
+    """Rows of a cluster that is tiny, or so scattered that most rows' nearest is an outsider."""
+    sizes = np.bincount(labels - NOISE)
+    at_home = np.bincount(labels - NOISE, labels[graph.neighbours[:, 0]] == labels)
+    stray = (sizes < min(FEWEST_ROWS, max(2, len(labels) // 8))) | (at_home <= sizes / 2)
+    return stray[labels - NOISE] & (labels != NOISE)
+
+
+def _noise_filled_in(graph: _Graph, labels: ndarray) -> ndarray:
+    """Noise joins its nearest clustered neighbour, so that dropping rows cannot dig a gap."""
+    filled, noise = labels.copy(), np.flatnonzero(labels == NOISE)
+    around = labels[graph.neighbours[noise]]
+    filled[noise] = around[np.arange(len(noise)), (around != NOISE).argmax(axis=1)]
+    return filled
+
+
+def _positions(coordinates: ndarray, labels: ndarray, sizes: ndarray) -> ndarray:
+    """Each row's quantile along its cluster's longest axis, clipped to the middle half."""
+    positions = np.zeros(len(labels))
+    clustered = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
+    members = np.split(clustered, np.cumsum(sizes)[:-1])
+    parts = [(part := coordinates[rows]) - part.sum(axis=0) / len(rows) for rows in members]
+    axes = np.linalg.eigh([part.T @ part for part in parts])[1][:, :, -1]
+    for rows, part, axis in zip(members, parts, axes, strict=True):
+        positions[rows[(part @ axis).argsort()]] = np.arange(0.5, len(rows)) / len(rows)
+    return positions.clip(0.25, 0.75)
+
+
+def _leaks(
+    graph: _Graph, links: ndarray, labels: ndarray, sizes: ndarray, positions: ndarray
+) -> ndarray:
+    """Each cluster's heaviest border over its middle cut, both in rows' worth of links."""
+    between, middle, total = kernels.borders.cuts(
+        graph.neighbours, links, labels, len(sizes), positions
+    )
+    per_row = np.maximum(total, 1e-300) / sizes
+    border, middle = between.max(axis=1) / per_row, middle / per_row
+    ratio = (border + 1e-3) / (middle + 1e-3)  # A cluster without any links gets 1.
+    return np.minimum(ratio, LARGEST_LEAK) + DOUBT / np.sqrt(middle + 1)
