@@ -1,36 +1,118 @@
-"""Run a sweep's jobs here, or hand them to one of Hydra's launchers."""
+"""Run a sweep's jobs here, or hand those that need computing to one of Hydra's launchers."""
 
+import os
+import shutil
+import tempfile
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
 
+from harness.cli.launchers import Launcher
 from harness.cli.summary import progress_line
-from harness.config.composer import Composer
+from harness.errors import HarnessError
 from harness.outputs.identity import digest
-from harness.sweep.outcome import Outcome
+from harness.sweep.mailbox import Mailbox
+from harness.sweep.outcome import Outcome, explain
 from harness.sweep.runner import Runner
 from harness.types.job import Job
 
-Planned = tuple[list[str], Job]
+POLL_SECONDS = 0.2
 
 
-def launch(
-    composer: Composer, runner: Runner, jobs: Sequence[Planned], n_processes: int | None
-) -> list[Outcome]:
-    outcomes = []
-    for number, (_, job) in enumerate(_by_data(jobs), 1):
-        outcomes.append(runner.run(job))
-        print(progress_line(number, len(jobs), outcomes[-1]), flush=True)
-    return outcomes
+class Sweep:
+    def __init__(self, runner: Runner, jobs: Sequence[Job]) -> None:
+        self.runner, self.jobs = runner, _by_data(jobs)
+        self.outcomes: dict[int, Outcome] = {}
+
+    def run(self, launcher: Launcher | None) -> list[Outcome]:
+        waiting = []
+        for number, job in enumerate(self.jobs):
+            if launcher and self.runner.needs_computing(job):
+                waiting.append(number)
+            else:
+                self._report(number, self.runner.run(job))
+        if launcher and waiting:
+            self._hand_out(launcher, waiting)
+        return list(self.outcomes.values())
+
+    def _hand_out(self, launcher: Launcher, numbers: list[int]) -> None:
+        launcher.folder.mkdir(parents=True, exist_ok=True)
+        folder = Path(tempfile.mkdtemp(prefix="jobs-", dir=launcher.folder))
+        mailbox = Mailbox(folder, None if launcher.remote else os.getpid())
+        for number in numbers:
+            mailbox.post(number, self.jobs[number])
+        if launcher.remote:
+            if error := self._attempt(launcher, mailbox, numbers):
+                raise error  # The mailbox stays, for tasks that are still in the queue.
+            logs = Path(launcher.settings.submitit_folder.partition("%")[0])
+            self._give_up(numbers, f"its SLURM task ended without a result; see the logs in {logs}")
+        else:
+            self._work_around_deaths(launcher, mailbox, numbers)
+        shutil.rmtree(folder, ignore_errors=True)
+
+    def _work_around_deaths(self, launcher: Launcher, mailbox: Mailbox, numbers: list[int]) -> None:
+        """One worker's death ends them all. The runs then under way are tried again, each alone."""
+        while numbers:
+            error = self._attempt(launcher, mailbox, numbers)
+            left = self._left(numbers)
+            suspects = [number for number in left if mailbox.started(number)]
+            if left == numbers and not suspects:
+                raise HarnessError(f"The workers did not start: {explain(error or OSError())}")
+            for number in suspects:
+                if len(numbers) > 1:
+                    error = self._attempt(launcher, mailbox, [number])
+                died = "its worker died, perhaps for want of memory"
+                self._give_up([number], explain(error) if isinstance(error, OSError) else died)
+            numbers = self._left(numbers)
+
+    def _attempt(
+        self, launcher: Launcher, mailbox: Mailbox, numbers: list[int]
+    ) -> Exception | None:
+        """Launch, logging each outcome as it arrives. Returns what stopped the launcher."""
+        over = Event()
+
+        def collect() -> None:
+            while True:
+                last = over.wait(POLL_SECONDS)
+                for number, outcome in mailbox.arrivals():
+                    if number not in self.outcomes:  # A requeued task answers twice.
+                        self._report(number, self.runner.log(self.jobs[number], outcome))
+                if last:
+                    return
+
+        with ThreadPoolExecutor(1) as pool:
+            collecting, stopped = pool.submit(collect), None
+            try:
+                launcher.run(mailbox, numbers)
+            except Exception as error:  # Each launcher has errors of its own.
+                stopped = error
+            finally:
+                over.set()
+            collecting.result()
+        return stopped
+
+    def _left(self, numbers: list[int]) -> list[int]:
+        return [number for number in numbers if number not in self.outcomes]
+
+    def _give_up(self, numbers: list[int], problem: str) -> None:
+        for number in self._left(numbers):
+            self._report(number, self.runner.lost(self.jobs[number], problem))
+
+    def _report(self, number: int, outcome: Outcome) -> None:
+        self.outcomes[number] = replace(outcome, record=None)  # Kept, they would fill the memory.
+        print(progress_line(len(self.outcomes), len(self.jobs), outcome), flush=True)
 
 
-def _by_data(jobs: Sequence[Planned]) -> list[Planned]:
+def _by_data(jobs: Sequence[Job]) -> list[Job]:
     """Jobs on the same prepared data next to each other, so that they share its work."""
     places: dict[str, int] = {}
 
     def place(*parts: object) -> int:
         return places.setdefault(digest(parts), len(places))
 
-    def order(planned: Planned) -> tuple[int, int]:
-        config = planned[1].config
-        return place(config["dataset"]), place(config["preprocess"], config["seed"])
+    def order(job: Job) -> tuple[int, int]:
+        return place(job.config["dataset"]), place(job.config["preprocess"], job.seed)
 
     return sorted(jobs, key=order)

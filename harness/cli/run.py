@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 import yaml
 
+from harness.cli.launchers import chosen_launcher
 from harness.config.composer import Composer
 from harness.errors import HarnessError
 from harness.sweep.outcome import Outcome
@@ -39,28 +40,34 @@ def run(options: Namespace) -> int:
         return 0
     if options.jobs is not None and (options.jobs < 1 or not options.multirun):
         raise HarnessError("--jobs takes a number of at least 1, and needs -m.")
+    launcher = chosen_launcher(composer, sweep[0], options.jobs)
+    if launcher and not options.multirun:
+        raise HarnessError("A launcher runs sweeps; put -m in the command.")
     jobs = _valid_jobs(composer, sweep)
 
+    from harness.cli.launch import Sweep
     from harness.sweep.runner import Runner
 
     runner = Runner(Location.of(), options.multirun)
     if not options.multirun:
-        return _single(runner, jobs[0][1])
-
-    from harness.cli.launch import launch
-
-    outcomes = launch(composer, runner, jobs, options.jobs)
+        return _single(runner, jobs[0])
+    outcomes = Sweep(runner, jobs).run(launcher)
     outcomes += [Outcome("failed", "")] * (len(sweep) - len(jobs))
-    _print_leaderboard(runner, outcomes)
+    try:
+        _compare(runner, outcomes)
+    except HarnessError as error:
+        if not any(outcome.status == "unlogged" for outcome in outcomes):  # Else told below.
+            print(f"error: {error}", file=sys.stderr)
+        return _conclude(outcomes) or 1
     return _conclude(outcomes)
 
 
-def _valid_jobs(composer: Composer, sweep: list[list[str]]) -> list[tuple[list[str], "Job"]]:
+def _valid_jobs(composer: Composer, sweep: list[list[str]]) -> list["Job"]:
     """A mistake that spares some jobs is reported at once, and those jobs still run."""
     jobs, mistakes = [], Counter[str]()
     for overrides in sweep:
         try:
-            jobs.append((overrides, composer.job(overrides)))
+            jobs.append(composer.job(overrides))
         except HarnessError as error:
             mistakes[str(error)] += 1
     if not jobs:
@@ -83,14 +90,14 @@ def _single(runner: "Runner", job: "Job") -> int:
     return _close([outcome])
 
 
-def _print_leaderboard(runner: "Runner", outcomes: Sequence[Outcome]) -> None:
+def _compare(runner: "Runner", outcomes: Sequence[Outcome]) -> None:
     if not (stored := [outcome for outcome in outcomes if outcome.ok]):
         return
     from harness.comparison.formats import formatted
     from harness.comparison.leaderboard import leaderboards
     from harness.tracking.runs import RUN
 
-    wanted = {outcome.record["identity"]["run"] for outcome in stored if outcome.record}
+    wanted = {outcome.run for outcome in stored}
     experiments = [runner.store.experiment_id(name) for name in {o.experiment for o in stored}]
     runs = [run for run in runner.store.runs(experiments) if run.tags[RUN] in wanted]
     print("\n" + formatted(leaderboards(runs), "text"))
@@ -123,5 +130,4 @@ def _close(outcomes: Sequence[Outcome]) -> int:
 
 def _own_command() -> str:
     """How this program was called, since a virtual environment may not be on the PATH."""
-
     return "harness" if shutil.which("harness") or sys.argv[0].endswith(".py") else sys.argv[0]

@@ -9,18 +9,23 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
+from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 from hydra import version
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig, OmegaConf, open_dict
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -50,6 +55,8 @@ class Composer:
         version.setbase("1.3")
         GlobalHydra.instance().clear()
         self.loader = Hydra.create_main_hydra2(PRIMARY, search_path).config_loader
+        self._is_group = cache(cast(ConfigLoaderImpl, self.loader).repository.group_exists)
+        self._bases: dict[tuple[str, ...], tuple[DictConfig, dict[str, str]]] = {}
 
     def expand(self, arguments: Sequence[str], multirun: bool) -> list[list[str]]:
         """The overrides of each job."""
@@ -64,6 +71,8 @@ class Composer:
                         f"{key} has several values. Put -m in the command to sweep over them, "
                         f"or write a list as {key}=[a,b]."
                     )
+                if override.is_sweep_override() and override.is_hydra_override():
+                    raise HarnessError(f"{override.key_or_group} takes one value for a sweep.")
                 if override.is_discrete_sweep():
                     values = zip(range(MAX_JOBS + 1), override.sweep_iterator(), strict=False)
                     n_jobs *= sum(1 for _ in values)
@@ -72,25 +81,35 @@ class Composer:
             return BasicSweeper.split_arguments(overrides, None)[0]
 
     def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
-        # `++`, since an estimator has more parameters than its YAML lists. They are checked later.
-        forced = [f"++{text}" if text.startswith("algorithm.") else text for text in overrides]
         with self._worded(overrides):
-            return self.loader.load_configuration(PRIMARY, forced, mode, from_shell=True)
+            return self.loader.load_configuration(PRIMARY, [*map(_forced, overrides)], mode)
 
     def settings(self, overrides: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
         """The resolved config without Hydra's own part, and the option taken in each group."""
+        # Composing takes 50 ms, so it is done once for each choice of files.
+        with self._worded(overrides):
+            files = tuple(text for text in overrides if self._chooses_files(_parsed(text)))
+            if files not in self._bases:
+                self._bases[files] = self._base(files)
+            config, choices = deepcopy(self._bases[files])
+            values = [_parsed(text) for text in overrides if text not in files]
+            ConfigLoaderImpl._apply_overrides_to_config(values, config)
+            resolved = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        return cast(dict[str, Any], resolved), choices
+
+    def _chooses_files(self, override: Override) -> bool:
+        key = override.key_or_group
+        is_group = self._is_group(key) and not isinstance(override.value(), dict)
+        return is_group or key.startswith(("hydra.", "hydra/"))
+
+    def _base(self, overrides: Sequence[str]) -> tuple[DictConfig, dict[str, str]]:
         config = self.compose(overrides)
         choices = {group: config.hydra.runtime.choices.get(group) for group in GROUPS}
         if missing := [group for group in GROUPS if not choices[group]]:
             raise HarnessError(f"Choose a {missing[0]}: {missing[0]}=NAME.")
-        with self._worded(overrides):
-            values = {key: config[key] for key in config if key != "hydra"}
-            return {
-                str(key): OmegaConf.to_container(value, resolve=True, throw_on_missing=True)
-                if OmegaConf.is_config(value)
-                else value
-                for key, value in values.items()
-            }, choices
+        with open_dict(config):
+            del config["hydra"]
+        return config, choices
 
     def job(self, overrides: Sequence[str]) -> "Job":
         config, choices = self.settings(overrides)
@@ -106,6 +125,10 @@ class Composer:
             yield
         except MissingConfigException as error:
             group, _, name = (error.missing_cfg_file or "").rpartition("/")
+            if name.startswith("submitit_") and not find_spec("submitit"):
+                raise HarnessError(
+                    "The SLURM launcher is an extra: pip install 'cluster-harness[slurm]'."
+                ) from None
             options = self.loader.get_group_options(group)
             raise HarnessError(
                 f"There is no {group or 'config'} named '{name}'. {nearest_name(name, options)}"
@@ -125,6 +148,16 @@ class Composer:
         elif not hint.startswith("Did") and key in config.algorithm:
             hint = f"Did you mean 'algorithm.{key}'?"
         return HarnessError(f"There is no setting '{key}'. {hint}")
+
+
+def _forced(text: str) -> str:
+    """``++``, as an estimator has more parameters than its YAML lists. They are checked later."""
+    return f"++{text}" if text.startswith("algorithm.") else text
+
+
+@cache
+def _parsed(text: str) -> Override:
+    return OverridesParser.create().parse_override(_forced(text))
 
 
 def _keys(section: dict[str, Any], prefix: str = "") -> Iterator[str]:

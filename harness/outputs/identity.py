@@ -3,7 +3,6 @@
 import hashlib
 import json
 import platform
-import sys
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +12,7 @@ from typing import Any
 
 import pandas as pd
 
+from harness.outputs.sources import source_of, targets
 from harness.resources import DATASETS
 from harness.types.cohort import Cohort
 from harness.types.job import Job
@@ -27,7 +27,7 @@ class Identity:
     """Digests. Runs are comparable if they share ``code`` and ``source``.
 
     ``source`` is the data's digest or, for data drawn anew for each seed, its generator's.
-    ``plugin`` covers the module of an estimator from outside this package.
+    ``plugin`` covers the code of an estimator from outside this package.
     """
 
     run: str
@@ -38,9 +38,9 @@ class Identity:
 
     @classmethod
     def of(cls, job: Job, data: str) -> "Identity":
-        code, plugin = code_digest(), _module_digest(type(job.method.estimator).__module__)
-        generator = getattr(job.load, "func", job.load).__module__
-        source = _module_digest(generator) if "seed" in job.config["dataset"] else data
+        code, dataset = code_digest(), job.config["dataset"]
+        plugin = _source_digest(*targets(job.config["algorithm"]))
+        source = _source_digest(*targets(dataset)) if "seed" in dataset else data
         names = (job.dataset, job.method.name)
         return cls(digest([names, job.config, data, code, plugin]), data, source, code, plugin)
 
@@ -73,9 +73,9 @@ def code_digest() -> str:
 
 
 @cache
-def _module_digest(name: str) -> str:
-    file = Path(getattr(sys.modules.get(name), "__file__", None) or PACKAGE).resolve()
-    return "built in" if file.is_relative_to(PACKAGE) else _hash([file.read_bytes()])
+def _source_digest(*names: str) -> str:
+    parts = [part for name in names for part in source_of(name)]
+    return _hash(parts) if parts else "built in"
 
 
 def _hash(parts: Iterable[bytes]) -> str:

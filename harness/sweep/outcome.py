@@ -13,7 +13,11 @@ Status = Literal["done", "skipped", "logged", "unlogged", "failed"]
 
 @dataclass(frozen=True)
 class Outcome:
-    """``logged`` was found on disk and only sent to the store; ``unlogged`` is only on disk."""
+    """``logged`` was found on disk and only sent to the store; ``unlogged`` is only on disk.
+
+    ``run`` is the identity, ``error`` the kind of error that stopped the computing, and ``stored``
+    whether the store knows all this.
+    """
 
     status: Status
     title: str
@@ -22,6 +26,9 @@ class Outcome:
     record: dict[str, Any] | None = None
     experiment: str = ""
     seconds: float = 0.0
+    run: str = ""
+    error: str = ""
+    stored: bool = False
 
     @property
     def ok(self) -> bool:

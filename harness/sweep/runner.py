@@ -3,25 +3,27 @@
 import re
 import sys
 import time
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from harness.errors import HarnessError
-from harness.outputs.folder import RESULTS, RunFolder
+from harness.outputs.folder import RECORD, RESULTS, RunFolder
+from harness.outputs.formats import read_json
 from harness.outputs.identity import Identity, cohort_digest, digest
 from harness.outputs.record import Record, job_record, title
 from harness.preparation import Prepared, prepare
-from harness.sweep.outcome import Outcome, Status, explain
+from harness.sweep.outcome import Outcome, explain
+from harness.tracking.entries import failed_entry, finished_entry
 from harness.tracking.location import Location
+from harness.tracking.store import Store, StoreError
 from harness.types.cohort import Cohort
 from harness.types.job import Job
 from harness.types.protocol import Preparation
 
-if TYPE_CHECKING:
-    from harness.tracking.store import Store
-
 # From this many cells, steps are long enough to be announced.
 LONG_RUN_CELLS = 500_000
+# A store that is slow to fail is left alone for this many times as long.
+PATIENCE = 10
 
 
 @dataclass
@@ -40,31 +42,56 @@ class Runner:
     def __init__(self, location: Location, sweep: bool) -> None:
         self.location, self.sweep = location, sweep
         self._loaded: _Loaded | None = None
-        self._store: Store | None = None
+        self._outage = (0.0, "")  # Until when, and why.
 
-    @property
-    def store(self) -> "Store":
-        from harness.tracking.store import Store
-
-        if self._store is None:
-            self._store = Store(self.location, create=True)
-        return self._store
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.location, create=True)
 
     def run(self, job: Job) -> Outcome:
-        """Never raises for a job's own failure."""
-        started = time.perf_counter()
-        name, folder = f"{job.dataset} / {job.method.name} / seed {job.seed}", None
+        """The disk comes first, so that a result survives whatever happens to the store."""
+        return self.log(job, self.compute(job))
+
+    def compute(self, job: Job) -> Outcome:
+        """See that the run is in its folder. Never raises for a job's own failure."""
+        started, name, computing = time.perf_counter(), _title(job), False
         try:
-            record, folder = self._plan(job)
-            name = title(record)
+            planned, folder = self._plan(job)
+            name = title(planned)
             with folder.claimed():
-                status, record, problem = self._complete(job, record, folder)
+                if job.force or (record := folder.finished()) is None:
+                    computing = True
+                    record = self._compute(job, planned, folder)
         except (Exception, SystemExit) as error:  # A plug-in may raise anything.
-            if folder is not None:
-                folder.remove_if_unused()
-            return Outcome("failed", name, self.location.redact(explain(error)))
+            problem = self.location.redact(explain(error))
+            return Outcome("failed", name, problem, error=type(error).__name__ * computing)
         seconds = time.perf_counter() - started
-        return Outcome(status, name, problem, folder.path, record, job.experiment, seconds)
+        return Outcome(
+            "done" if computing else "skipped",
+            name, "", folder.path, record, job.experiment, seconds, folder.run,
+        )  # fmt: skip
+
+    def log(self, job: Job, outcome: Outcome) -> Outcome:
+        """See that the store has what ``compute`` gave, in this process or another."""
+        if outcome.stored or not (outcome.ok or outcome.error):
+            return outcome
+        started = time.monotonic()
+        until, problem = self._outage
+        if started >= until:
+            try:
+                return replace(self._log(job, outcome), stored=True)
+            except StoreError as error:
+                problem, waited = str(error), time.monotonic() - started
+                self._outage = (started + PATIENCE * waited * (waited > 1), problem)
+            except Exception as error:  # Such as a result file that was edited by hand.
+                problem = f"{outcome.title}: {explain(error)}. force=true makes its files anew."
+        return replace(outcome, status="unlogged", problem=problem) if outcome.ok else outcome
+
+    def lost(self, job: Job, problem: str) -> Outcome:
+        """For a job whose worker never answered."""
+        if not self.needs_computing(job):
+            return self.run(job)
+        return self.log(job, Outcome("failed", _title(job), problem, error="WorkerLost"))
 
     def needs_computing(self, job: Job) -> bool:
         try:
@@ -91,31 +118,18 @@ class Runner:
             self._loaded = _Loaded(key, cohort, cohort_digest(cohort))
         return self._loaded
 
-    def _complete(self, job: Job, planned: Record, folder: RunFolder) -> tuple[Status, Record, str]:
-        """The disk comes first, so that a result survives whatever happens to the store."""
-        record = None if job.force else folder.finished()
-        computed = record is None
-        if record is None:
-            try:
-                self._compute(job, planned, folder)
-            except (Exception, SystemExit) as error:
-                self._log_failure(job, planned, error)
-                raise
-            record = folder.finished()
-            assert record is not None
+    def _log(self, job: Job, outcome: Outcome) -> Outcome:
+        if outcome.record is None or outcome.folder is None:
+            # So that a gate sees the failure, and not an older success.
+            self.store.write(job.experiment, failed_entry(self._plan(job)[0], outcome.error))
+            return outcome
+        with RunFolder(outcome.folder, outcome.run).claimed():
+            if not job.force and self.store.keep(job.experiment, outcome.run):
+                return outcome
+            self.store.write(job.experiment, finished_entry(outcome.record, outcome.folder))
+        return replace(outcome, status="logged") if outcome.status == "skipped" else outcome
 
-        from harness.tracking.entries import finished_entry
-        from harness.tracking.store import StoreError
-
-        try:
-            if not job.force and self.store.keep(job.experiment, folder.run):
-                return "done" if computed else "skipped", record, ""
-            self.store.write(job.experiment, finished_entry(record, folder.path))
-        except StoreError as error:
-            return "unlogged", record, str(error)
-        return "done" if computed else "logged", record, ""
-
-    def _compute(self, job: Job, planned: Record, folder: RunFolder) -> None:
+    def _compute(self, job: Job, planned: Record, folder: RunFolder) -> Record:
         from harness.evaluation import evaluate_prepared
         from harness.sweep.contents import run_files
 
@@ -134,13 +148,8 @@ class Runner:
         )
         announce("files")
         folder.write(run_files(job, result, planned), replace=job.force)
+        return read_json(folder.path / RECORD)
 
-    def _log_failure(self, job: Job, planned: Record, error: BaseException) -> None:
-        """So that a gate sees the failure, and not an older success."""
-        from harness.tracking.entries import failed_entry
-        from harness.tracking.store import StoreError
 
-        try:
-            self.store.write(job.experiment, failed_entry(planned, error))
-        except StoreError:
-            return  # The job's own error is the one to report.
+def _title(job: Job) -> str:
+    return f"{job.dataset} / {job.method.name} / seed {job.seed}"

@@ -1,15 +1,19 @@
 """Keep a SQLite store usable when it is created by many at once, interrupted, moved or copied."""
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
 from filelock import FileLock
 
+from harness.tracking.direct import transaction
 from harness.tracking.location import Location
 
-WAIT_SECONDS = 60
+# On the experiments whose artifacts move with the database.
+BESIDE = ("harness.artifacts", "beside the database")
+
+
+def lock(database: Path) -> FileLock:
+    return FileLock(database.with_name(f".{database.name}.lock"))
 
 
 def create(database: Path) -> None:
@@ -17,7 +21,7 @@ def create(database: Path) -> None:
     from mlflow import MlflowClient
 
     database.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(database.with_name(f".{database.name}.lock")):
+    with lock(database):
         if database.exists() and database.stat().st_size:
             return
         for leftover in database.parent.glob(f".{database.name}.partial*"):
@@ -27,24 +31,31 @@ def create(database: Path) -> None:
             partial.relative_to(Path.cwd()) if partial.is_relative_to(Path.cwd()) else partial
         )
         MlflowClient(Location.sqlite(relative).uri).search_experiments(max_results=1)
+        with transaction(partial) as connection:  # For MLflow's own "Default" experiment.
+            connection.execute(
+                "INSERT INTO experiment_tags (key, value, experiment_id) VALUES (?, ?, 0)", BESIDE
+            )
         partial.replace(database)
 
 
 def relocate(database: Path, artifacts: Path) -> None:
     """Point a moved or copied store at its own artifacts; MLflow keeps absolute addresses."""
     here = artifacts.as_uri()
-    with closing(sqlite3.connect(database, timeout=WAIT_SECONDS)) as connection, connection:
+    with transaction(database) as connection:
         stale = connection.execute(
             "SELECT experiment_id, artifact_location FROM experiments "
             "JOIN experiment_tags USING (experiment_id) "
-            "WHERE key = 'harness.artifacts' AND artifact_location != ?",
-            [here],
+            "WHERE key = ? AND artifact_location != ?",
+            [BESIDE[0], here],
         ).fetchall()
-        for experiment, there in stale:
+    for experiment, there in stale:
+        # Its own transaction: SQLite does not wait for a lock in one that began by reading.
+        with transaction(database) as connection:
             connection.execute(
-                "UPDATE runs SET artifact_uri = ? || substr(artifact_uri, ?) "
-                "WHERE experiment_id = ?",
-                [here, len(there) + 1, experiment],
+                "UPDATE runs SET artifact_uri = :here || substr(artifact_uri, length(:there) + 1) "
+                "WHERE experiment_id = :id AND instr(artifact_uri, :there || '/') = 1 "
+                "AND instr(artifact_uri, :here || '/') != 1",
+                {"here": here, "there": there, "id": experiment},
             )
             connection.execute(
                 "UPDATE experiments SET artifact_location = ? WHERE experiment_id = ?",

@@ -55,9 +55,9 @@ def finished_entry(record: Record, folder: Path) -> Entry:
     return Entry(title(record), tags, params, metrics, {"trial_score": scores}, artifacts, seconds)
 
 
-def failed_entry(record: Record, error: BaseException) -> Entry:
+def failed_entry(record: Record, error: str) -> Entry:
     """Only the kind of error is logged, since its message may quote the data."""
-    tags = _tags(record) | {"error": type(error).__name__}
+    tags = _tags(record) | {"error": error}
     return Entry(title(record), tags, _params(record), status="FAILED")
 
 

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 DEFAULT_DATABASE = Path("mlruns", "mlflow.db")
 SQLITE = "sqlite:///"
@@ -38,13 +38,22 @@ class Location:
     def artifacts(self) -> Path | None:
         return self.database and self.database.with_name(f"{self.database.stem}-artifacts")
 
+    @property
+    def is_server(self) -> bool:
+        return "://" in self.uri and not self.uri.startswith(("sqlite", "file"))
+
     def redact(self, text: str) -> str:
         """``text`` without the credentials of this or any other URI."""
-        text = re.sub(r"(?<=://)[^/\s]*@", "", text)
-        parts = urlsplit(self.uri)
-        for secret in filter(None, (parts.password, parts.query)):
+        # Not by `urlsplit`: a password is often pasted with its `/`, `#` or `[` unescaped.
+        login, _, address = self.uri.partition("://")[2].rpartition("@")
+        if login and self.is_server:
+            text = text.replace(f"{login}@", "")
+            password = login.partition(":")[2] or login
+        else:
+            password = ""
+        for secret in filter(None, (password, address.partition("?")[2])):
             text = text.replace(secret, "***").replace(unquote(secret), "***")
-        return text
+        return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
     def __str__(self) -> str:
         return str(self.database or self.redact(self.uri))

@@ -5,21 +5,23 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-
-from mlflow import MlflowClient
-from mlflow.entities import Metric, Param
-from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
+from typing import TYPE_CHECKING
 
 from harness.errors import HarnessError, nearest_name
-from harness.tracking import database
+from harness.tracking import database, direct
 from harness.tracking.location import Location
 from harness.tracking.runs import ASKED, RUN, StoredRun
 
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
 PAGE = 5000
+# A run is RUNNING only while it is being logged. On a server, this long means that it was killed.
+ABANDONED_SECONDS = 3600
 
 
 class StoreError(HarnessError):
@@ -42,31 +44,46 @@ class Entry:
 
 class Store:
     def __init__(self, location: Location, create: bool = False) -> None:
-        self.location = location
+        self.location, self._file = location, location.database
         self._experiments: dict[str, str] = {}
+        if not (self._file and location.artifacts):
+            return
         with self._worded():
-            if (file := location.database) and location.artifacts:
-                if not (file.exists() and file.stat().st_size):
-                    if not create:
-                        raise StoreError(
-                            f"There are no runs yet: {file} does not exist. Run harness in this "
-                            "folder first, or set MLFLOW_TRACKING_URI."
-                        )
-                    database.create(file)
-                database.relocate(file, location.artifacts)
-            self._client = MlflowClient(location.uri)
+            if not (self._file.exists() and self._file.stat().st_size):
+                if not create:
+                    raise StoreError(
+                        f"There are no runs yet: {self._file} does not exist. Run harness in this "
+                        "folder first, or set MLFLOW_TRACKING_URI."
+                    )
+                database.create(self._file)
+            # A read-only copy can still be read.
+            with nullcontext() if create else suppress(sqlite3.OperationalError):
+                database.relocate(self._file, location.artifacts)
+
+    @cached_property
+    def _client(self) -> "MlflowClient":
+        from mlflow import MlflowClient
+
+        return MlflowClient(self.location.uri)
 
     def experiment_id(self, name: str) -> str:
-        """Created if need be, and restored if it was deleted."""
+        """Created if need be, restored if it was deleted, and rid of runs that were killed."""
         if name not in self._experiments:
-            with self._worded():
-                self._experiments[name] = self._open_experiment(name)
+            with self._writing():
+                known = direct.experiments(self._file) if self._file else {}
+                found = known.get(name) or self._open_experiment(name)
+                before = float("inf") if self._file else time.time() - ABANDONED_SECONDS
+                running = self._search([found], status="RUNNING")
+                self._retire([run for run in running if run.asked < before])
+            self._experiments[name] = found
         return self._experiments[name]
 
     def _open_experiment(self, name: str) -> str:
+        from mlflow.exceptions import MlflowException
+
         if (experiment := self._client.get_experiment_by_name(name)) is None:
             folder = self.location.artifacts
-            tags = {"harness.artifacts": "beside the database"} if folder else {}
+            tags = dict([database.BESIDE]) if folder else {}
             try:
                 return self._client.create_experiment(
                     name, folder.as_uri() if folder else None, tags
@@ -83,48 +100,41 @@ class Store:
     def chosen_experiments(self, name: str | None) -> list[str]:
         """The id of the named experiment, or of all, newest first."""
         with self._worded():
-            found = self._client.search_experiments(order_by=["creation_time DESC"])
-        ids = {experiment.name: experiment.experiment_id for experiment in found}
+            if self._file:
+                ids = direct.experiments(self._file)
+            else:
+                found = self._client.search_experiments(order_by=["creation_time DESC"])
+                ids = {experiment.name: experiment.experiment_id for experiment in found}
         if name is not None and name not in ids:
             raise StoreError(f"There is no experiment named '{name}'. {nearest_name(name, ids)}")
         return list(ids.values()) if name is None else [ids[name]]
 
     def runs(self, experiment_ids: Sequence[str], run: str | None = None) -> list[StoredRun]:
         """All of this harness's runs, or every attempt at the one with the identity ``run``."""
-        condition = f"tags.`{RUN}` = '{run}'" if run else f"tags.`{RUN}` != ''"
-        found, token = [], None
         with self._worded():
-            while True:
-                page = self._client.search_runs(
-                    list(experiment_ids), condition, max_results=PAGE, page_token=token
-                )
-                found += [
-                    StoredRun(
-                        r.info.run_id, r.info.experiment_id, r.info.status,
-                        r.data.tags, r.data.params, r.data.metrics,
-                    )
-                    for r in page
-                ]  # fmt: skip
-                if not (token := page.token):
-                    return found
+            return self._search(experiment_ids, run)
 
     def keep(self, experiment: str, run: str) -> str | None:
         """The id of the finished run with this identity, now marked as the latest asked for."""
-        attempts = self.runs([self.experiment_id(experiment)], run)
-        finished = next((attempt for attempt in attempts if attempt.finished), None)
-        if finished is None:
-            return None
-        with self._worded():
-            self._client.set_tag(finished.run_id, ASKED, str(time.time()))
-            self._retire([attempt for attempt in attempts if attempt is not finished])
-        return finished.run_id
+        experiment_id = self.experiment_id(experiment)
+        with self._writing():
+            attempts = self._search([experiment_id], run)
+            if not (finished := [attempt for attempt in attempts if attempt.finished]):
+                return None
+            kept = max(finished, key=lambda attempt: attempt.asked)
+            if self._file:
+                direct.update_tag(self._file, kept.run_id, ASKED, str(time.time()))
+            else:
+                self._client.set_tag(kept.run_id, ASKED, str(time.time()))
+            self._retire([attempt for attempt in attempts if attempt is not kept])
+        return kept.run_id
 
     def write(self, experiment: str, entry: Entry) -> str:
         """Log ``entry`` in place of earlier attempts at the same run. Returns its id."""
         experiment_id = self.experiment_id(experiment)
-        earlier = self.runs([experiment_id], entry.tags[RUN])
-        now = time.time()
-        with self._worded():
+        with self._writing():
+            earlier = self._search([experiment_id], entry.tags[RUN])
+            now = time.time()
             run_id = self._client.create_run(
                 experiment_id,
                 int(1000 * (now - entry.seconds)),
@@ -146,7 +156,31 @@ class Store:
         with self._worded(), tempfile.TemporaryDirectory() as folder:
             return Path(self._client.download_artifacts(run_id, path, folder)).read_bytes()
 
+    def _search(
+        self, experiment_ids: Sequence[str], run: str | None = None, status: str | None = None
+    ) -> list[StoredRun]:
+        if self._file:
+            return direct.runs(self._file, experiment_ids, run, status)
+        condition = f"tags.`{RUN}` = '{run}'" if run else f"tags.`{RUN}` != ''"
+        condition += f" AND attributes.status = '{status}'" if status else ""
+        found, token = [], None
+        while True:
+            page = self._client.search_runs(
+                list(experiment_ids), condition, max_results=PAGE, page_token=token
+            )
+            found += [
+                StoredRun(
+                    r.info.run_id, r.info.experiment_id, r.info.status,
+                    r.data.tags, r.data.params, r.data.metrics,
+                )
+                for r in page
+            ]  # fmt: skip
+            if not (token := page.token):
+                return found
+
     def _fill(self, run_id: str, entry: Entry, timestamp: int) -> None:
+        from mlflow.entities import Metric, Param
+
         series = {**{name: {0: value} for name, value in entry.metrics.items()}, **entry.steps}
         metrics = [
             Metric(name, float(value), timestamp, step)
@@ -157,24 +191,35 @@ class Store:
         self._client.log_batch(run_id, metrics, params)
         with tempfile.TemporaryDirectory() as folder:
             for name, content in entry.artifacts.items():
-                Path(folder, name).parent.mkdir(exist_ok=True)
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
             self._client.log_artifacts(run_id, folder)
 
     def _retire(self, runs: Sequence[StoredRun]) -> None:
         """Move runs to MLflow's Deleted view, from which they can be restored."""
         for run in runs:
+            from mlflow.exceptions import MlflowException
+
             with suppress(MlflowException):  # Another process may have been quicker.
                 if run.status == "RUNNING":
                     self._client.set_terminated(run.run_id, "KILLED")
                 self._client.delete_run(run.run_id)
 
     @contextmanager
+    def _writing(self) -> Iterator[None]:
+        """Processes take turns on SQLite, so none retires a run that another is logging."""
+        with self._worded(), database.lock(self._file) if self._file else nullcontext():
+            yield
+
+    @contextmanager
     def _worded(self) -> Iterator[None]:
         try:
             yield
-        except (MlflowException, SQLAlchemyError, sqlite3.Error, OSError, ImportError) as error:
-            cause = self.location.redact(str(error)).strip().splitlines()[0]
+        except StoreError:
+            raise
+        except Exception as error:  # MLflow passes on those of every driver and artifact store.
+            self._experiments.clear()  # One may have been deleted.
+            cause = self.location.redact(str(error)).strip().partition("\n")[0]
             if "Max retries exceeded" in cause:
                 cause = "the server does not answer"
             raise StoreError(f"The MLflow store at {self.location} failed: {cause[:400]}") from None

@@ -1,0 +1,86 @@
+"""How jobs reach other processes, and their outcomes come back: as files in one folder.
+
+A launcher returns nothing until its last job ends, and nothing at all if a worker dies.
+"""
+
+import os
+import pickle
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import cloudpickle
+
+from harness.outputs.whole import write_whole
+from harness.sweep.outcome import Outcome
+from harness.tracking.location import Location
+
+if TYPE_CHECKING:
+    from harness.sweep.runner import Runner
+    from harness.types.job import Job
+
+
+@dataclass(frozen=True)
+class Mailbox:
+    """Jobs are known by number. On this machine ``sender`` is a process id; on a cluster, None."""
+
+    folder: Path
+    sender: int | None
+    import_path: Sequence[str] = field(default_factory=lambda: list(sys.path))
+
+    def post(self, number: int, job: "Job") -> None:
+        (self.folder / f"{number}.job").write_bytes(cloudpickle.dumps(job))
+
+    def started(self, number: int) -> bool:
+        return (self.folder / f"{number}.started").exists()
+
+    def arrivals(self) -> Iterator[tuple[int, Outcome]]:
+        """Each outcome that has come since the last call."""
+        for file in sorted(self.folder.glob("done/[0-9]*")):
+            outcome = pickle.loads(file.read_bytes())
+            file.unlink()
+            yield int(file.name), outcome
+
+    def work(self, config: Mapping[str, Any]) -> None:
+        """What a worker runs: the jobs whose numbers are in ``config["batch"]``."""
+        runner = _worker(self.sender, *self.import_path)
+        for number in config["batch"]:
+            (self.folder / f"{number}.started").touch()
+            job = pickle.loads((self.folder / f"{number}.job").read_bytes())
+            outcome = runner.compute(job)
+            # Otherwise the sender logs it, and a worker need not import MLflow. A cluster's jobs
+            # may outlive their sender.
+            if self.sender is None and runner.location.is_server:
+                logged = runner.log(job, outcome)
+                outcome = logged if logged.stored else outcome
+            write_whole(self.folder / "done" / str(number), pickle.dumps(outcome))
+
+
+@cache
+def _worker(sender: int | None, *import_path: str) -> "Runner":
+    if sender is not None:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sender answers Ctrl-C.
+        threading.Thread(target=_end_with, args=[sender], daemon=True).start()
+    sys.path += [folder for folder in import_path if folder not in sys.path]
+    from harness.sweep.runner import Runner
+
+    return Runner(Location.of(), sweep=True)
+
+
+def _end_with(sender: int) -> None:
+    """The workers of a killed sweep would otherwise go on, or wait for ever."""
+    while os.name == "posix":  # On Windows, signal 0 is Ctrl-C.
+        parent = os.getppid()
+        try:
+            os.kill(sender, 0)
+        except OSError:
+            os._exit(1)
+        time.sleep(0.5)
+        if os.getppid() != parent:  # A sender that is dead but not yet reaped still takes signals.
+            os._exit(1)
