@@ -27,21 +27,11 @@ def current_runs(runs: Iterable[StoredRun]) -> list[StoredRun]:
     kept = _latest(kept, lambda run: run.tags[BOARD], SOURCE)
     kept = _latest(kept, lambda run: (run.tags[BOARD], run.tags["algorithm"]), PLUGIN)
     # A run killed before its parameters were logged has nothing to say.
-    boards = grouped([run for run in kept if "seed" in run.params], lambda run: run.tags[BOARD])
     attempts = grouped(
-        [run for board in boards for run in _since_data_changed(board)],
+        [run for run in kept if "seed" in run.params],
         lambda r: (r.tags[BOARD], r.tags[ROW], r.params["seed"], r.params.get("dataset.seed")),
     )
     return [max(group, key=lambda run: (run.finished, run.asked)) for group in attempts]
-
-
-def _since_data_changed(board: list[StoredRun]) -> list[StoredRun]:
-    """A generator that gives other data for the same seed has changed, as when it reads a file."""
-    outdated = 0.0
-    for same_seed in grouped(board, lambda run: run.params.get("dataset.seed")):
-        data = max(same_seed, key=lambda run: run.asked).params["data_digest"]
-        outdated = max([outdated, *(r.asked for r in same_seed if r.params["data_digest"] != data)])
-    return [run for run in board if run.asked > outdated]
 
 
 def _latest(

@@ -26,7 +26,7 @@ LIBRARIES = ("cluster-harness", "numpy", "scipy", "pandas", "scikit-learn", "num
 class Identity:
     """Digests. Runs are comparable if they share ``code`` and ``source``.
 
-    ``source`` is the data's digest or, for data drawn anew for each seed, its generator's.
+    ``source`` is the data's digest or, for data drawn anew for each seed, that of seed 0.
     ``plugin`` covers the code of an estimator from outside this package.
     """
 
@@ -37,10 +37,8 @@ class Identity:
     plugin: str
 
     @classmethod
-    def of(cls, job: Job, data: str) -> "Identity":
-        code, dataset = code_digest(), job.config["dataset"]
-        plugin = _source_digest(*targets(job.config["algorithm"]))
-        source = _source_digest(*targets(dataset)) if "seed" in dataset else data
+    def of(cls, job: Job, data: str, source: str) -> "Identity":
+        code, plugin = code_digest(), _source_digest(*targets(job.config["algorithm"]))
         names = (job.dataset, job.method.name)
         return cls(digest([names, job.config, data, code, plugin]), data, source, code, plugin)
 

@@ -42,6 +42,7 @@ class Runner:
     def __init__(self, location: Location, sweep: bool) -> None:
         self.location, self.sweep = location, sweep
         self._loaded: _Loaded | None = None
+        self._sources: dict[str, str] = {}
         self._outage = (0.0, "")  # Until when, and why.
 
     @cached_property
@@ -101,7 +102,7 @@ class Runner:
 
     def _plan(self, job: Job) -> tuple[Record, RunFolder]:
         loaded = self._load(job)
-        identity = Identity.of(job, loaded.digest)
+        identity = Identity.of(job, loaded.digest, self._source(job, loaded))
         record = job_record(job, loaded.cohort.name, identity)
         words = re.sub(r"[^\w.]+", "-", f"{record['name'][:40]}-{job.method.name[:40]}").strip("-.")
         path = (job.output or RESULTS) / f"{words}-seed{job.seed}-{identity.run[:10]}"
@@ -117,6 +118,14 @@ class Runner:
                 raise HarnessError(f"The _target_ of data set {job.dataset} must return a Cohort.")
             self._loaded = _Loaded(key, cohort, cohort_digest(cohort))
         return self._loaded
+
+    def _source(self, job: Job, loaded: _Loaded) -> str:
+        """A generator may read a file, so only what it gives tells whether it has changed."""
+        if not job.config["dataset"].get("seed"):
+            return loaded.digest
+        if (key := digest({**job.config["dataset"], "seed": 0})) not in self._sources:
+            self._sources[key] = cohort_digest(job.load(seed=0))
+        return self._sources[key]
 
     def _log(self, job: Job, outcome: Outcome) -> Outcome:
         if outcome.record is None or outcome.folder is None:

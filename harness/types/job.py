@@ -42,7 +42,7 @@ class Job:
     """``config`` is the record of everything that decides the result; nothing is read from it."""
 
     dataset: str
-    load: Callable[[], Cohort]
+    load: Callable[..., Cohort]
     preparation: Preparation
     method: Method
     protocol: Protocol

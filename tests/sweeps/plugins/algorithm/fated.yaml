@@ -1,0 +1,2 @@
+estimator: {_target_: fated.Fated}
+fate: ok

@@ -1,0 +1,2 @@
+_target_: fated.shifted
+seed: ${seed}

@@ -1,0 +1,176 @@
+"""The store under races, moves, deletion and outages."""
+
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from harness.resources import CONF
+from harness.tracking.location import Location
+from harness.tracking.runs import RUN
+from harness.tracking.store import Entry, Store
+from tests.support import ROOT
+from tests.sweeps.support import (
+    KMEANS,
+    artifacts,
+    audit,
+    client,
+    free_port,
+    logged,
+    mlflow_server,
+    started,
+    wait_until,
+)
+
+WRITER = """
+import sys
+from harness.tracking.location import Location
+from harness.tracking.store import Entry, Store
+store = Store(Location.of(), create=True)
+for run in (sys.argv[1], "common"):
+    store.write("cluster-harness", Entry(run, {"harness.run": run, "harness.board": "b"}))
+"""
+
+
+def test_eight_processes_that_start_on_no_store_all_succeed(tmp_path):
+    (tmp_path / "writer.py").write_text(WRITER)
+    with ExitStack() as stack:
+        processes = [
+            stack.enter_context(started(i, cwd=tmp_path, module="writer", log=f"{i}.log"))
+            for i in range(8)
+        ]
+        assert [process.wait() for process in processes] == [0] * 8
+    assert sorted(run.data.tags[RUN] for run in logged(tmp_path)) == [*"01234567", "common"]
+
+
+def test_ctrl_c_during_creation_leaves_it_usable(tmp_path):
+    (tmp_path / "writer.py").write_text(WRITER)
+    with started("a", cwd=tmp_path, module="writer") as process:
+        partial = "mlruns/.mlflow.db.partial*[0-9a-f]"
+        wait_until(lambda: any(f.stat().st_size > 50_000 for f in tmp_path.glob(partial)), process)
+        process.send_signal(signal.SIGINT)
+        process.wait()
+    Store(Location.sqlite(tmp_path / "mlruns/mlflow.db"), create=True)
+    assert client(tmp_path).get_experiment("0").name == "Default"
+    assert not list(tmp_path.glob("mlruns/*partial*"))
+
+
+@pytest.mark.parametrize("experiment", ["cluster-harness", "Default"])
+def test_a_copy_keeps_its_plots_and_leaves_the_original(cli, workdir, monkeypatch, experiment):
+    cli(*KMEANS, f"experiment={experiment}")
+    before = {file: file.read_bytes() for file in workdir.glob("mlruns/**/*.*")}
+    shutil.copytree("mlruns", "a copy é/mlruns")
+    monkeypatch.chdir("a copy é")
+    assert cli(*KMEANS, f"experiment={experiment}", "seed=1").code == 0
+    assert {file: file.read_bytes() for file in workdir.glob("mlruns/**/*.*")} == before
+    shutil.rmtree(workdir / "mlruns")
+    runs = logged(Path.cwd(), experiment)
+    assert len(runs) == 2 and all(list(artifacts(run).glob("plots/*.png")) for run in runs)
+
+
+def test_a_folder_whose_name_means_something_in_a_uri(cli, workdir, monkeypatch):
+    (workdir / "50%20?#").mkdir()
+    shutil.move("mlruns", "50%20?#")
+    monkeypatch.chdir("50%20?#")
+    assert cli(*KMEANS).code == 0
+    assert "kmeans" in cli("leaderboard").out
+    assert [path.name for path in workdir.iterdir()] == ["50%20?#"]
+    assert list(Path().glob("mlruns/**/*.png"))
+
+
+def test_a_deleted_experiment_is_restored_and_a_deleted_run_logged_again(cli, workdir):
+    cli(*KMEANS)
+    cli(*KMEANS, "force=true")  # Restoring brings back the run that this replaced.
+    [run] = logged(workdir)
+    client(workdir).delete_experiment(run.info.experiment_id)
+    assert "Restored the deleted experiment" in cli(*KMEANS).err
+    assert [kept.info.run_id for kept in logged(workdir)] == [run.info.run_id]
+    client(workdir).delete_run(run.info.run_id)
+    assert "1 logged from disk" in cli("-m", *KMEANS).out
+    audit(workdir, 1)
+
+
+def test_reading_the_file_gives_what_mlflow_gives(workdir):
+    store = Store(Location.of())
+    for name, experiment in [("a", "one"), ("b", "one"), ("a", "one"), ("c", "two")]:
+        metrics = {"x": 0.1, "zero": 0.0, "nan": float("nan")}
+        store.write(experiment, Entry(name, {RUN: name}, {"p": "é"}, metrics, {"s": {0: 1, 1: 2}}))
+    client(workdir).create_run(store.experiment_id("one"))
+    through_mlflow = Store(Location(store.location.uri, None))
+
+    def seen(store):
+        return [
+            (r.run_id, r.experiment_id, r.status, r.tags, r.params, repr(sorted(r.metrics.items())))
+            for r in store.runs(store.chosen_experiments("one"))
+        ]
+
+    assert len(seen(store)) == 2 and seen(store) == seen(through_mlflow)
+    assert store.chosen_experiments(None) == through_mlflow.chosen_experiments(None)
+
+
+def test_a_damaged_store_is_named_and_the_result_kept(cli):
+    Path("mlruns/mlflow.db").write_text("not a database" * 100)
+    done = cli(*KMEANS, "output=out")
+    assert done.code == 1 and "mlflow.db failed" in done.err and "safe on disk" in done.err
+    assert Path("out/result.json").exists()
+
+
+def test_results_wait_on_disk_for_a_server_and_no_password_leaks(cli, workdir, monkeypatch):
+    port, arguments = free_port(), ("-m", *KMEANS, "seed=0,1")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://ann:s3cr%40t@127.0.0.1:{port}")
+    with mlflow_server(workdir, "sqlite:///mlruns/mlflow.db", port):
+        first = cli(*KMEANS)
+    away = cli(*arguments)
+    assert (first.code, away.code) == (0, 1) and "does not answer" in away.err
+    with mlflow_server(workdir, "sqlite:///mlruns/mlflow.db", port) as uri:
+        back = cli(*arguments)
+        assert "1 already finished and skipped, 1 logged from disk" in back.out
+        assert [run.info.status for run in logged(uri)] == ["FINISHED"] * 2
+    assert "s3cr" not in str([first, away, back, cli("leaderboard")])
+    assert not [f for f in workdir.rglob("*") if f.is_file() and b"s3cr" in f.read_bytes()]
+
+
+@pytest.mark.parametrize("password", ["s3cret", "s3/cr@et", "s3#cr?et", "s3[cret", "s3 cret"])
+def test_any_password_is_redacted(password):
+    location = Location.of(f"postgresql://ann:{password}@localhost/db?sslpassword=s3cond")
+    shown = location.redact(f"cannot open {location.uri} with {password}") + str(location)
+    assert "s3" not in shown and "localhost/db" in shown
+
+
+def with_mounts(script, folder):
+    """Run a shell script that may mount, where "$@" is one cheap run."""
+    shell = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    probe = [*shell, f"mount -t tmpfs none '{folder}'"]
+    if not shutil.which("unshare") or subprocess.run(probe, capture_output=True).returncode:
+        pytest.skip("needs a mount namespace")
+    run = ["sh", sys.executable, "-m", "harness", *KMEANS]
+    return subprocess.run([*shell, script, *run], cwd=folder, capture_output=True, text=True)
+
+
+def test_a_full_disk_gets_a_message_and_the_repeat_finishes(workdir):
+    script = """
+        mkdir disk; mount -t tmpfs -o size=24k none disk
+        "$@" output=disk/out || echo "status $?" $(ls disk/out/result.json 2>/dev/null)
+        mount -o remount,size=20m disk; "$@" output=disk/out >/dev/null; ls disk/out/result.json
+    """
+    done = with_mounts(script, workdir)
+    assert done.stdout.splitlines() == ["status 2", "disk/out/result.json"]
+    assert done.stderr.startswith("error: No space left on device: disk/out/")
+    assert done.stderr.count("\n") == 1
+    assert [run.info.status for run in logged(workdir)] == ["FINISHED"]
+
+
+def test_a_read_only_install_and_home(workdir):
+    script = f"""
+        mkdir home; mount -t tmpfs -o ro none home
+        for folder in '{ROOT / "harness"}' '{CONF}'; do mount -o bind,ro "$folder" "$folder"; done
+        unset XDG_CACHE_HOME XDG_CONFIG_HOME NUMBA_CACHE_DIR MPLCONFIGDIR
+        HOME="$PWD/home" "$@"
+    """
+    done = with_mounts(script, workdir)
+    assert done.returncode == 0 and "Traceback" not in done.stderr
+    audit(workdir, 1)
