@@ -14,7 +14,7 @@ SAMPLE_ROWS = 100_000
 SAMPLE_CELLS = 10_000_000
 DRAWN_COLUMNS = 24
 CORRELATED_COLUMNS = 100
-BINS = 24
+MOST_BINS = 32
 BOX = ("p5", "q1", "median", "q3", "p95")
 
 
@@ -104,6 +104,10 @@ def _shape(values: ndarray, found: Statistics, j: int) -> Shape:
     step = round_step(high - low or sd or abs(high) or 1.0, 8)
     low, high = np.floor(low / step) * step, (np.floor(high / step) + 1) * step
     span = high - low or step
-    bins = ((values - low) / span * BINS).clip(0, BINS - 1).astype(int)
+    # Bins of a round width, so that whole numbers fall evenly among them.
+    width = round_step(span, MOST_BINS)
+    n_bins = int(np.ceil(span / width - 1e-9))
+    span = n_bins * width
+    bins = ((values - low) / width + 1e-9).clip(0, n_bins - 1).astype(int)
     box = (np.array([found[name][0, j] for name in BOX]) - low) / span
-    return Shape(float(low), float(high), np.bincount(bins, minlength=BINS), box)
+    return Shape(float(low), float(low + span), np.bincount(bins, minlength=n_bins), box)

@@ -33,7 +33,7 @@ def compare_survival(survival: Survival, clusters: Groups) -> tuple[Comparison, 
         estimate = stats.ecdf(stats.CensoredData.right_censored(time[rows], event[rows] == 0)).sf
         curves.append(_curve(cluster, estimate, own, grid[grid <= own[-LEAST_ROWS]]))
         halved = estimate.quantiles[estimate.probabilities <= 0.5 + 1e-12]
-        medians.append(halved[0] if len(halved) else np.nan)
+        medians.append(halved[0] if len(halved) and halved[0] <= own[-LEAST_ROWS] else np.nan)
     groups = pd.DataFrame(
         {
             "cluster": list(clusters),

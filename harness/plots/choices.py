@@ -39,7 +39,7 @@ def tuning(search: Search) -> Figure:
         axes.plot(numbers[invalid], heights, "x", color=INK, transform=along_axis,
                   markeredgewidth=0.6, label="degenerate")  # fmt: skip
     axes.margins(y=0.2)
-    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.set(title=title, xlabel="Trial", ylabel=f"{search.objective} (larger is better)")
     axes.legend(loc="upper center", ncols=3, borderaxespad=0)
     return figure

@@ -10,6 +10,7 @@ from numpy import ndarray
 
 from harness.interpretation.description import round_step
 from harness.interpretation.palette import GREY, SHOWN, colour
+from harness.plots.png import BAND
 from harness.plots.style import ACCENT, INK, panels
 
 SCREE_COMPONENTS = 40
@@ -63,7 +64,7 @@ def survival(curves: pd.DataFrame, time_name: str) -> Figure:
         axes.step([0, *time], [1, *curve["survival"]], where="post", color=shade)
         if len(by_cluster) <= BANDED_CURVES:
             band = curve["survival_low"], curve["survival_high"]
-            axes.fill_between(time, *band, step="post", color=shade, alpha=0.17, linewidth=0)
+            axes.fill_between(time, *band, step="post", color=shade, alpha=BAND, linewidth=0)
         write(line + 1.8, -1, f"▬ cluster {cluster}", color=shade)
         for tick in ticks[ticks <= time[-1] * 1.0001]:
             at_risk = curve["at_risk"].iloc[np.abs(time - tick).argmin()]

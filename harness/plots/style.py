@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from harness.interpretation.palette import GREY, PALETTE, colour
 from harness.labels import NOISE
+from harness.plots.png import png_bytes
 from harness.types.job import Figures
 
 __all__ = ["ACCENT", "GREY", "INK", "PALETTE", "colour", "marker", "panels", "render"]
@@ -26,6 +27,7 @@ SETTINGS: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.linewidth": 0.6,
+    "axes.formatter.limits": (-3, 4),  # Longer tick labels would reach the axis label.
     "lines.linewidth": 1.1,
     "lines.markersize": 3.5,
     "legend.frameon": False,
@@ -54,19 +56,20 @@ def panels(
     bottom, top = 0.45 + below, 0.34
     pitch = (width - right) / count
     boxes = [(i * pitch + left, bottom, pitch - left, height - bottom - top) for i in range(count)]
-    return figure, [
-        figure.add_axes((x / width, y / height, w / width, h / height)) for x, y, w, h in boxes
-    ]
+    row = [figure.add_axes((x / width, y / height, w / width, h / height)) for x, y, w, h in boxes]
+    for axes, (_, _, w, h) in zip(row, boxes, strict=True):
+        # Left to place these itself, Matplotlib measures every tick label twice more.
+        axes.xaxis.set_label_coords(0.5, -0.25 / h)
+        axes.yaxis.set_label_coords(-0.44 / w, 0.5)
+        axes.locator_params(nbins=6, steps=[1, 2, 5, 10])
+    return figure, row
 
 
 def render(draw: Callable[[], Figure], figures: Figures) -> bytes:
     """``draw`` runs under the shared settings, whatever the user's own matplotlibrc says."""
-    buffer = io.BytesIO()
     with matplotlib.rc_context({**matplotlib.rcParamsDefault, **SETTINGS, "backend": "agg"}):
-        options: dict[str, Any] = (
-            {"pil_kwargs": {"compress_level": 2}}
-            if figures.format == "png"
-            else {"metadata": {"Date": None}}
-        )
-        draw().savefig(buffer, format=figures.format, dpi=figures.dpi, **options)
-    return buffer.getvalue()
+        if figures.format == "png":
+            return png_bytes(draw(), figures.dpi)
+        buffer = io.BytesIO()
+        draw().savefig(buffer, format="svg", dpi=figures.dpi, metadata={"Date": None})
+        return buffer.getvalue()

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from harness.interpretation.description import BINS, Shape
+from harness.interpretation.description import Shape
 from harness.report.pages import fill
 
 PAGE_WIDTH = 720
@@ -16,7 +16,7 @@ LABEL_LETTERS = 34
 # From blue through white to red, which colour-blind readers can tell apart.
 LOW, HIGH = np.array([33, 102, 172]), np.array([178, 24, 43])
 SHADES = 10
-PANEL_WIDTH, PANEL_HEIGHT, BAR_WIDTH, BAR_HEIGHT = 180, 104, 6, 42
+PANEL_WIDTH, PANEL_HEIGHT, AXIS_WIDTH, BAR_HEIGHT = 180, 104, 150, 42
 
 
 def heat_map(
@@ -60,7 +60,7 @@ def heat_map(
 
 def distributions(shapes: Mapping[str, list[Shape]]) -> Markup:
     """A histogram over a box plot for each column, with its transformed twin beside it."""
-    across, span = PAGE_WIDTH // PANEL_WIDTH, BINS * BAR_WIDTH
+    across = PAGE_WIDTH // PANEL_WIDTH
     stages = [(name, *stage) for name, own in shapes.items() for stage in enumerate(own)]
     panels = [
         {
@@ -69,16 +69,16 @@ def distributions(shapes: Mapping[str, list[Shape]]) -> Markup:
             "title": "transformed and scaled" if after else _label(name, 23),
             "after": after,
             "bars": "".join(
-                f"V{-height:.0f}h{BAR_WIDTH}"
+                f"V{-height:.0f}h{AXIS_WIDTH / len(shape.counts):.2f}"
                 for height in np.ceil(BAR_HEIGHT * shape.counts / shape.counts.max())
             ),
-            "box": np.round(shape.box * span).astype(int).tolist(),
+            "box": np.round(shape.box * AXIS_WIDTH).astype(int).tolist(),
             "ends": [f"{end:z,.8g}".replace("-", "−") for end in (shape.low, shape.high)],
         }
         for place, (name, after, shape) in enumerate(stages)
     ]
     size = (min(len(panels), across) * PANEL_WIDTH, -(-len(panels) // across) * PANEL_HEIGHT)
-    return fill("distributions.html", size=size, panels=panels, span=span)
+    return fill("distributions.html", size=size, panels=panels, span=AXIS_WIDTH)
 
 
 def _shade(level: int) -> str:

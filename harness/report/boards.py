@@ -1,0 +1,133 @@
+"""What a sweep's report says of each leaderboard. Its size is bounded, however long the sweep."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from harness.cohorts.tables.checks import counted
+from harness.comparison.formats import caption, cells, formatted
+from harness.comparison.leaderboard import Board
+from harness.interpretation.wording import fixed, joined
+from harness.outputs.formats import csv_text
+from harness.report import agreement, drawings
+from harness.report.agreement import Artifacts
+from harness.report.pages import data_uri, fill
+from harness.tracking.store import Store
+from harness.validation.stability import DOUBTFUL
+
+# The most boards that are listed, the most that get figures, and the most rows of each.
+LISTED_BOARDS = 40
+DETAILED_BOARDS = 8
+LISTED_ROWS = 30
+# From this adjusted Rand index, two methods are said to find much the same groups.
+ALIKE = 0.8
+VERDICTS = {
+    "none": "No evidence of clusters",
+    "inconclusive": "Inconclusive: no clearly separated groups",
+    "clusters": "Separated groups",
+}
+
+
+def board_files(store: Store, boards: Sequence[Board]) -> dict[str, bytes]:
+    artifacts = Artifacts(store)
+    sections = [_section(board) for board in boards[:LISTED_BOARDS]]
+    files = {"tables/leaderboard.csv": formatted(boards, "csv")}
+    pairs = {}
+    for section, board in zip(sections, boards[:DETAILED_BOARDS], strict=False):
+        section |= _details(board, artifacts)
+        pairs[board.title] = section["ari"].stack()
+    files["tables/agreement.csv"] = csv_text(
+        pd.concat(pairs, names=["board", "method", "other"]).round(3).reset_index(name="ari")
+    )
+    families = {
+        family[0].title: rows
+        for family in agreement.preparations(boards)[:DETAILED_BOARDS]
+        if (rows := agreement.robustness(family, artifacts))
+    }
+    if families:
+        flat = [{"board": title} | asdict(r) for title, own in families.items() for r in own]
+        files["tables/preparation.csv"] = csv_text(pd.DataFrame(flat).round(3))
+    n_runs = sum(len(row.runs) for board in boards for row in board.rows)
+    files["report.html"] = fill(
+        "sweep.html",
+        title=f"Sweep of {counted(n_runs, 'run')} on {joined(sorted({b.dataset for b in boards}))}",
+        sections=sections,
+        n_boards=len(boards),
+        families=families,
+        least_jaccard=DOUBTFUL,
+        n_lost=len(artifacts.lost),
+        n_sampled=agreement.COMPARED_ROWS if artifacts.sampled else None,
+    )
+    return {name: text.encode() for name, text in files.items()}
+
+
+def _section(board: Board) -> dict[str, Any]:
+    heading, *rows = cells(board)
+    kind, verdict = _verdict(board)
+    return {
+        "title": board.title,
+        "kind": kind,
+        "verdict": verdict,
+        "answer": _answer(board, kind),
+        "caption": caption(board),
+        "heading": heading,
+        "rows": rows[:LISTED_ROWS],
+        "n_rows": len(rows),
+        "command": board.rows[0].typical.tags["command"],
+    }
+
+
+def _verdict(board: Board) -> tuple[str, str]:
+    """The commonest over the seeds; of two as common, the more cautious."""
+    by_seed = {r.params["seed"]: r.tags.get("verdict") for row in board.rows for r in row.runs}
+    counts = Counter(by_seed.values())
+    kind = max(VERDICTS, key=counts.__getitem__)
+    if not counts[kind]:
+        return "", "Not tested for clusters"
+    seeds = f" ({counts[kind]} of {len(by_seed)} seeds)" * (len(by_seed) > 1)
+    return kind, VERDICTS[kind] + seeds
+
+
+def _answer(board: Board, kind: str) -> str:
+    best = board.rows[0]
+    if kind == "none":
+        return "The data is consistent with one population, so no method's groups are a finding."
+    if best.n_degenerate == len(best.runs):
+        return "No method gave a usable partition."
+    found = counted(int(best.typical.metrics["n_clusters"]), "cluster")
+    lead = f"{best.label} ranks first, with" if board.rows[1:] else f"{best.label} finds"
+    caution = " They describe this table, and are not shown to be distinct kinds of patient."
+    return f"{lead} {found}." + caution * (kind != "clusters")
+
+
+def _details(board: Board, artifacts: Artifacts) -> dict[str, Any]:
+    runs = agreement.on_one_seed(board)
+    matrix = agreement.pairwise_ari(runs, artifacts)
+    trees = [run for _, run in runs if run.tags["fitted_algorithm"] == "agglomerative"]
+    linkages = artifacts.plot(trees[0], "linkages") if trees else None
+    details = {
+        "seed": runs[0][1].params["seed"],
+        "n_compared": len(runs),
+        "projections": [
+            (row.label, run.metrics, data_uri(image))
+            for row, run in runs
+            if (image := artifacts.plot(run, "pca"))
+        ],
+        "linkages": linkages and data_uri(linkages),
+        "ari": matrix,
+    }
+    if len(matrix) > 1:
+        details["heat_map"] = drawings.heat_map(matrix, 1, "Adjusted Rand index")
+        details["agreement"] = _agreement(matrix)
+    return details
+
+
+def _agreement(matrix: pd.DataFrame) -> str:
+    first, others = matrix.index[0], matrix.iloc[0, 1:]
+    if alike := list(others.index[others >= ALIKE]):
+        verb = "find" if alike[1:] else "finds"
+        return f"{joined(alike)} {verb} much the same partition as {first} (ARI {ALIKE} or more)."
+    return f"No other method finds the partition of {first}: the best ARI is {fixed(others.max())}."
