@@ -7,7 +7,8 @@ from pathlib import Path
 from harness.cli.stored import stored_runs
 from harness.comparison.current import grouped
 from harness.errors import HarnessError
-from harness.outputs.folder import RESULTS, write_whole
+from harness.outputs.folder import RESULTS
+from harness.outputs.whole import write_whole
 from harness.report.sweep import is_sweep_report, log_summary, members, sweep_files
 from harness.tracking.experiments import experiment_name
 from harness.tracking.location import Location

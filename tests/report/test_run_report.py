@@ -1,0 +1,184 @@
+"""A run's report, as the command writes it and a browser shows it."""
+
+import re
+import shlex
+from xml.etree import ElementTree
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageColor
+from statsmodels.duration.survfunc import survdiff
+
+from harness.interpretation.notebook import summary_html
+from harness.interpretation.palette import GREY, colour
+from harness.plots import gallery
+from harness.report import drawings
+from tests.support import QUICK, read_result
+
+ODD_NAMES = ["<b>x</b>", "$a_b$", "=1+1", "a & {{ b }}"]
+SURVIVAL = ("dataset.survival.time=days", "dataset.survival.event=event")
+
+
+@pytest.fixture
+def run(cli, workdir):
+    """The output folder of a run, on a table if one is given."""
+
+    def finished(*settings, table=None):
+        if table is not None:
+            table.to_csv(workdir / "cohort.csv", index=False)
+            settings = ("dataset=table", "dataset.path=cohort.csv", *settings)
+        done = cli("algorithm=kmeans", *QUICK, *settings, "output=out")
+        assert done.code == 0, done.err
+        return workdir / "out"
+
+    return finished
+
+
+def normal(n, p):
+    values = np.random.default_rng(0).normal(size=(n, p)) + 6 * (np.arange(n) % 2)[:, None]
+    return pd.DataFrame(values).add_prefix("marker ")
+
+
+def test_hcv_shows_the_weak_cluster_behind_the_mean(run, opened, hcv_file):
+    page = opened(run("dataset=hcv", f"dataset.path={hcv_file}") / "report.html")
+    answer = page.inner_text(".answer")
+    assert "overall silhouette of 0.50, cluster 1 (38 rows) has a silhouette of 0.04" in answer
+    assert "the elbow says k = 3; the silhouette says k = 2" in page.inner_text("body")
+    assert "3=Cirrhosis\t6\t24" in page.inner_text("#truth")
+    for words in ("31 missing values", "log(1 + x)", "n_init = 25", "5 bootstrap resamples"):
+        assert words in page.inner_text("#methods")
+
+
+def test_heart_failure_survival(run, opened, shared):
+    table = pd.read_csv(shared("tables/heart_failure_clinical_records_dataset.csv"))
+    out = run("dataset.survival.time=time", "dataset.survival.event=DEATH_EVENT", table=table)
+    known = table.assign(cluster=pd.read_csv(out / "assignments.csv")["cluster"])
+    known = known[known.groupby("cluster")["time"].transform("count") >= 5].dropna(subset="time")
+    expected = survdiff(known["time"], known["DEATH_EVENT"], known["cluster"])[1]
+    assert read_result(out)["outcomes"]["survival"]["p_value"] == pytest.approx(expected)
+    assert opened(out / "report.html").get_by_alt_text("Kaplan–Meier curves").is_visible()
+
+
+@pytest.mark.parametrize(
+    ("table", "settings", "words"),
+    [
+        (None, ["dataset=crescents", "algorithm=dbscan"], "dense enough to be the core"),
+        (None, ["dataset=subtypes", "algorithm=agglomerative"], "10 principal components"),
+        (
+            None,
+            ["algorithm=dbscan", "algorithm.eps=0.001", "algorithm.min_samples=5"],
+            "no cluster",
+        ),
+        (None, ["algorithm.n_clusters=1"], "found one cluster"),
+        (None, ["algorithm.n_clusters=70"], "55 smaller clusters"),
+        (normal(10, 1), [], "10 rows and 1 feature"),
+        (normal(10, 3), ["algorithm.n_clusters=3"], "too small to describe"),
+        (normal(240, 100), ["algorithm.n_clusters=12"], "40 of 100 variables"),
+        (normal(20, 5000), ["algorithm.n_clusters=2"], "first 100 of 5000"),
+        (normal(40, 3).add_suffix(" of a very WIDE name, 血清" * 5), [], "Table 1"),
+        (
+            normal(40, 4) > 3,
+            ["preprocess=gower", "algorithm=agglomerative", "algorithm.linkage=average"],
+            "Gower",
+        ),
+        (normal(40, 3) * [1e-12, 1, 1e14], ["preprocess=raw"], "not rescaled"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_awkward_results_give_a_sane_page(run, opened, table, settings, words):
+    out = run(*settings, table=table)
+    text = opened(out / "report.html").inner_text("body")
+    assert words in text
+    assert not re.search(r"\b(nan|None|inf)\b", text)
+    assert (out / "report.html").stat().st_size < 1_000_000
+
+
+def test_unassigned_rows_are_not_noise(run, opened, patients):
+    out = run(
+        "preprocess=complete_cases", "dataset.outcomes=[stay,died]", *SURVIVAL, table=patients
+    )
+    text = opened(out / "report.html", width=400).inner_text("body")
+    assert f"{patients['albumin'].isna().sum()} rows with a missing value stayed unassigned" in text
+    assert "noise" not in set(pd.read_csv(out / "tables/profiles.csv")["cluster"])
+    outcomes = read_result(out)["outcomes"]
+    assert [found["test"] for found in outcomes.values()] == [
+        "Kruskal-Wallis",
+        "chi-square",
+        "log-rank",
+    ]
+
+
+def test_names_appear_as_typed(run, opened, patients):
+    table = patients.rename(columns=dict(zip(patients, ODD_NAMES, strict=False)))
+    table = table.rename(columns={"days": "$t_0$"})
+    survival = ("dataset.survival.time='$t_0$'", "dataset.survival.event=event")
+    out = run(*survival, "figures.format=svg", table=table)
+    page = opened(out / "report.html")
+    assert page.locator("b").count() == 0
+    assert all(name in page.locator(".table-one").first.inner_text() for name in ODD_NAMES)
+    for plot in ("profiles", "correlations", "distributions"):
+        assert set(ODD_NAMES[:3]) <= set(
+            ElementTree.parse(out / f"plots/{plot}.svg").getroot().itertext()
+        )
+    # Matplotlib draws letters as shapes, and would set mathematics in a slanted font.
+    assert "$t_0$" in (drawn := (out / "plots/survival.svg").read_text())
+    assert "Oblique" not in drawn
+    assert "'=1+1" in set(pd.read_csv(out / "tables/profiles.csv")["feature"])
+
+
+def test_shared_files_hold_no_single_row(run, patients):
+    table = patients.assign(patient_id=[f"SECRET{i}" for i in range(len(patients))])
+    table.loc[0, ["glucose", "ward", "stay"]] = [7654.321, "PRISON", 4321.987]
+    table.loc[1, "patient_id"] = "SECRET2"
+    out = run("dataset.outcomes=[stay]", *SURVIVAL, "algorithm.n_clusters=4", table=table)
+    assert read_result(out)["clusters"][-1]["size"] == 1
+    files = [out / "report.html", *out.glob("tables/*"), *out.glob("plots/*.svg")]
+    text = re.sub(r"base64,[^\"]*", "", "".join(file.read_text() for file in files))
+    assert not re.search(r"SECRET|PRISON|\b7,?654|\b4,?32[12]|See row", text)
+    assert set(pd.read_csv(out / "tables/profiles.csv")["cluster"]) == {"all", "0", "1", "2"}
+
+
+def test_a_cluster_has_one_colour_everywhere(run):
+    out = run("dataset=crescents", "algorithm=dbscan", "figures.dpi=100")
+    pixels = {rgb for _, rgb in Image.open(out / "plots/silhouette.png").convert("RGB").getcolors()}
+    assert {ImageColor.getrgb(shade) for shade in (colour(0), colour(1), "white")} <= pixels
+    for name in ("report.html", "plots/profiles.svg"):
+        assert all(shade in (out / name).read_text() for shade in (colour(0), colour(1), GREY))
+
+
+def test_the_printed_command_repeats_the_run(run, opened, cli, workdir):
+    out = run("dataset=icu", "seed=3")
+    _, *arguments = shlex.split(opened(out / "report.html").inner_text("#command"))
+    assert cli(*arguments, "output=again").code == 0
+    assert (workdir / "again/report.html").read_bytes() == (out / "report.html").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["tsne", "umap"])
+def test_projections_come_on_request_as_pictures_only(run, name):
+    if name == "umap":
+        pytest.importorskip("umap")
+    out = run(f"figures.projections=[{name}]", "dataset.n=30")
+    assert (out / f"plots/{name}.png").is_file()
+    assert (out / "report.html").read_text().count("A picture only") == 1
+
+
+def test_a_projection_that_cannot_be_drawn_is_refused_at_once(cli, monkeypatch):
+    assert "Did you mean 'tsne'" in cli("figures.projections=[t-sne]").err
+    monkeypatch.setattr("harness.types.job.find_spec", lambda name: None)
+    assert "cluster-harness[umap]" in cli("figures.projections=[umap]").err
+
+
+def test_a_sweep_draws_the_data_once(cli, monkeypatch):
+    drawn = []
+    for module, name in ((drawings, "distributions"), (gallery.choices, "number_of_clusters")):
+        draw = getattr(module, name)
+        monkeypatch.setattr(module, name, lambda *a, draw=draw: drawn.append(draw) or draw(*a))
+    assert cli("-m", "algorithm=kmeans,kmedians", "algorithm.n_clusters=2,3", *QUICK).code == 0
+    assert len(drawn) == len(set(drawn)) == 2
+
+
+def test_the_notebook_summary_is_escaped(evaluate, patients):
+    html = summary_html(evaluate(patients[["crp", "glucose"]].set_axis(ODD_NAMES[:2], axis=1)))
+    assert "high &lt;b&gt;x&lt;/b&gt;" in html
+    assert "<b>" not in html
