@@ -115,7 +115,7 @@ class Points:
         lengths = self.remember(
             "ascending distances", lambda: np.sort(squareform(self.distances(), checks=False))
         )
-        if (first_positive := lengths.searchsorted(0, "right")) == lengths.size:
+        if (first_positive := int(lengths.searchsorted(0, "right"))) == lengths.size:
             return 1.0
         below, beyond = divmod(max(share * (lengths.size - 1), first_positive), 1)
         pair = lengths[int(below) : int(below) + 2]

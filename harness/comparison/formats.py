@@ -11,8 +11,9 @@ from harness.outputs.formats import csv_text, json_text
 from harness.text import aligned, number
 
 METRICS = (
-    "score", "silhouette", "null_silhouette", "stability", "null_stability", "stability_min", "dunn",
-    "calinski_harabasz", "ari", "ari_lost", "nmi", "n_clusters", "noise_fraction", "p_value",
+    "score", "silhouette", "null_silhouette", "stability", "null_stability", "stability_min",
+    "dunn", "calinski_harabasz", "ari", "ari_lost", "nmi", "n_clusters", "noise_fraction",
+    "p_value",
 )  # fmt: skip
 # The columns for reading: metric and heading.
 SHOWN = {

@@ -75,7 +75,7 @@ class Result:
 
     @property
     def takes_k(self) -> bool:
-        """Whether a number of clusters was given or searched for, so that ``advice`` bears on it."""
+        """Whether a number of clusters was given or sought, so that ``advice`` bears on it."""
         method = self.method
         return bool(method.candidates) or "n_clusters" in {**self.params, **method.space}
 

@@ -10,7 +10,7 @@ from harness.kernels.jit import kernel
 def cuts(
     neighbours: ndarray, links: ndarray, labels: ndarray, n_clusters: int, positions: ndarray
 ) -> tuple[ndarray, ndarray, ndarray]:
-    """The weight of links between each two clusters, across each one's middle, and of all its links.
+    """The weight of links between each two clusters, across each one's middle, and in all.
 
     ``positions`` run from 0.25 to 0.75 along each cluster, so a link's span in them is half the
     chance that a random cut through the middle half severs it. Negative labels are noise.

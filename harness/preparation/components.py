@@ -24,5 +24,5 @@ def principal_axes(X: ndarray) -> tuple[ndarray, ndarray]:
 def leading_scores(X: ndarray, count: int) -> ndarray:
     """The rows on up to ``count`` leading axes, less any without variance; at least one."""
     axes, shares = principal_axes(X)
-    count = min(count, max(1, np.count_nonzero(shares > 1e-12 * shares[0])))
+    count = min(count, max(1, int(np.sum(shares > 1e-12 * shares[0]))))
     return (X - X.mean(axis=0)) @ axes[:count].T

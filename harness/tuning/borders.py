@@ -6,6 +6,7 @@ where one population was sliced, whatever its shape or density. docs/choice.md h
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
@@ -17,13 +18,26 @@ from harness.points import Points
 from harness.preparation.components import leading_scores
 from harness.preparation.ties import blurred, rows_without_copies
 
-# Neighbours, and the leak at which a cluster earns nothing. Thin shapes show a gap only close up,
-# where chance gaps are common too, so the close view is the strict one.
-VIEWS = ((14, 0.45), (30, 0.9))
-# Above 1, so that a real but shallow valley costs much less than a slice.
-POWER = 1.5
-# Added to a leak, over the root of the middle cut: few links make weak evidence.
-DOUBT = 0.5
+
+class View(NamedTuple):
+    """A cluster earns 1 − (leak / ``limit``) ^ ``power``, so a shallow valley costs little.
+
+    ``doubt``, over the root of the middle cut, is added to the leak: few links are weak evidence.
+    """
+
+    neighbours: int
+    limit: float
+    power: float
+    doubt: float
+
+
+# Thin shapes show a gap only close up, where chance gaps are common too, so this view is strict.
+CLOSE = View(14, 0.45, 1.5, 0.5)
+# The wide view sees valleys between overlapping groups. In up to three dimensions a few missing
+# rows can fake one; in more they cannot, and true valleys look shallower.
+WIDE_IF_FLAT = View(30, 1.0, 1.5, 1.2)
+WIDE = View(30, 1.1, 2.0, 0.5)
+FLAT_SHARE = 0.99  # Of the variance, in three components.
 LARGEST_LEAK = 2.0
 # A smaller cluster is stray rows, and counts as wrongly left out. Tiny tables allow fewer.
 FEWEST_ROWS = 5
@@ -46,14 +60,14 @@ class Borders:
 
     @property
     def reason(self) -> str:
-        k, clear = len(self.leaks), sum(leak < self.limit for leak in self.leaks)
+        k, clear = len(self.leaks), sum(leak < min(self.limit, 1) for leak in self.leaks)
         if not k:
             return "It has fewer than two clusters of more than a few rows."
         if self.score <= 0:
             return f"Its {k} clusters are no better separated than slices of one population."
         if clear < k:
             return f"Only {clear} of its {k} clusters are set apart by gaps or valleys."
-        kind = "gaps" if max(self.leaks) < VIEWS[0][1] else "valleys in the density"
+        kind = "gaps" if max(self.leaks) < CLOSE.limit else "valleys in the density"
         return (
             f"Its {k} clusters are set apart by {kind}: no border carries more than "
             f"{max(self.leaks):.0%} of the neighbour links that cross the middle of its cluster."
@@ -68,11 +82,11 @@ class _Graph:
     coordinates: ndarray
     neighbours: ndarray
     spacing: ndarray
-    links: tuple[ndarray, ...]
+    links: dict[View, ndarray]
 
 
 def borders(points: Points, labels: ndarray) -> Borders:
-    """Σ share × (1 − share) × (1 − (leak / limit)^POWER), less the rows wrongly left out.
+    """Σ share × (1 − share) × (1 − (leak / limit)^power), less the rows wrongly left out.
 
     The sum without the leaks is the chance that two rows lie in different clusters.
     """
@@ -91,24 +105,27 @@ def borders(points: Points, labels: ndarray) -> Borders:
     sizes = cluster_sizes(filled)
     positions, shares = _positions(graph.coordinates, filled, sizes), sizes / sizes.sum()
     pairs, found = shares * (1 - shares), []
-    for (_, limit), links in zip(VIEWS, graph.links, strict=True):
-        leaks = _leaks(graph, links, filled, sizes, positions)
-        quality = 1 - np.average((leaks / limit) ** POWER, weights=pairs)
+    for view in graph.links:
+        leaks = _leaks(graph, view, filled, sizes, positions)
+        quality = 1 - np.average((leaks / view.limit) ** view.power, weights=pairs)
         # A bad split is not excused by being lopsided, or a few tail rows would beat them all.
         earned = quality * pairs.sum() if quality > 0 else quality / (1 - quality)
-        found.append(Borders(float(earned) - left_out, tuple(leaks.tolist()), limit))
-    return max(found, key=lambda view: view.score)
+        found.append(Borders(float(earned) - left_out, tuple(leaks.tolist()), view.limit))
+    return max(found, key=lambda seen: seen.score)
 
 
 def _build(points: Points) -> _Graph:
     rows = rows_without_copies(points.X)
     X, n = blurred(points.X[rows], np.random.default_rng(0)), len(rows)
-    widths = [min(width, max(3, n // 4), n - 1) for width, _ in VIEWS]
-    neighbours, lengths = Points(X, points.metric).neighbours(max(widths))
+    coordinates = leading_scores(X, AXIS_COLUMNS)
+    flat = coordinates[:, :3].var(axis=0).sum() >= FLAT_SHARE * X.var(axis=0).sum()
+    views = (CLOSE, WIDE_IF_FLAT if flat else WIDE)
+    widths = {view: min(view.neighbours, max(3, n // 4), n - 1) for view in views}
+    neighbours, lengths = Points(X, points.metric).neighbours(max(widths.values()))
     spacing = lengths[:, :SPACING_NEIGHBOURS].mean(axis=1)
     spacing = np.maximum(spacing, 1e-9 * spacing.max() or 1.0)
-    links = tuple(_links(neighbours[:, :width], spacing) for width in widths)
-    return _Graph(rows, leading_scores(X, AXIS_COLUMNS), neighbours.copy(), spacing, links)
+    links = {view: _links(neighbours[:, :width], spacing) for view, width in widths.items()}
+    return _Graph(rows, coordinates, neighbours.copy(), spacing, links)
 
 
 def _links(neighbours: ndarray, spacing: ndarray) -> ndarray:
@@ -150,13 +167,13 @@ def _positions(coordinates: ndarray, labels: ndarray, sizes: ndarray) -> ndarray
 
 
 def _leaks(
-    graph: _Graph, links: ndarray, labels: ndarray, sizes: ndarray, positions: ndarray
+    graph: _Graph, view: View, labels: ndarray, sizes: ndarray, positions: ndarray
 ) -> ndarray:
     """Each cluster's heaviest border over its middle cut, both in rows' worth of links."""
     between, middle, total = kernels.borders.cuts(
-        graph.neighbours, links, labels, len(sizes), positions
+        graph.neighbours, graph.links[view], labels, len(sizes), positions
     )
     per_row = np.maximum(total, 1e-300) / sizes
     border, middle = between.max(axis=1) / per_row, middle / per_row
     ratio = (border + 1e-3) / (middle + 1e-3)  # A cluster without any links gets 1.
-    return np.minimum(ratio, LARGEST_LEAK) + DOUBT / np.sqrt(middle + 1)
+    return np.minimum(ratio, LARGEST_LEAK) + view.doubt / np.sqrt(middle + 1)

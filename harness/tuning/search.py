@@ -77,7 +77,7 @@ def fit_with(method: Method, params: Params, points: Points, seed: int) -> Parti
 
 
 def tune(points: Points, method: Method, seed: int) -> Search:
-    """Search the method's ranges or, if it has candidates, those of each one that suits the data."""
+    """Search the method's ranges or, if it has candidates, those of each that suits the data."""
     entrants = (
         [m for m in method.candidates if _suits(m, points)] if method.candidates else [method]
     )

@@ -30,7 +30,7 @@ SENTENCES = {
     "population gives.",
     "inconclusive": "There is more structure than one normal population gives, but no clear valley "
     "between groups: a tail, outliers, a flat spread or heavy overlap.",
-    "none": "The data is consistent with a single population, so any clusters are only slices of it.",
+    "none": "The data is consistent with a single population; any clusters are slices of it.",
 }
 
 

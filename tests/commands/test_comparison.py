@@ -14,7 +14,7 @@ from tests.support import QUICK, command, read_result
 @pytest.fixture(scope="module")
 def swept(tmp_path_factory):
     folder = tmp_path_factory.mktemp("swept")
-    small = ("dataset.n=200", *QUICK)
+    small = ("dataset.n=330", *QUICK)
     sweep = ("-m", "dataset=phenotypes,crescents", "algorithm=kmeans,dbscan", "seed=0,1")
     ran = command(*sweep, *small, cwd=folder)
     assert ran.code == 0, ran.err
@@ -52,7 +52,7 @@ def test_the_leaderboard_averages_over_seeds(cli, swept):
 def test_a_degenerate_run_is_last_and_unranked(cli):
     rows = json.loads(cli("leaderboard", "--format", "json", "--dataset", "phenotypes").out)
     assert [row["rank"] for row in rows] == [1, 2, None]
-    assert (rows[-1]["silhouette"], rows[-1]["sizes"]) == (None, "200")
+    assert (rows[-1]["silhouette"], rows[-1]["sizes"]) == (None, "330")
     assert "one_cluster" in rows[-1]["flags"]
 
 
@@ -66,7 +66,7 @@ def test_every_format_has_the_same_rows(cli):
 def test_other_settings_are_never_averaged_in(cli):
     assert cli("dataset=crescents", "algorithm=dbscan", "dataset.n=100", *QUICK).code == 0
     text = cli("leaderboard").out
-    assert "crescents (n=100)" in text and "crescents (n=200)" in text
+    assert "crescents (n=100)" in text and "crescents (n=330)" in text
 
 
 def test_without_a_store_nothing_is_created(tmp_path):
@@ -105,3 +105,19 @@ def test_gates(cli, workdir, gate, code, message):
 @pytest.mark.parametrize("text", ["", "gates: []", "gates: 3", "gates: [", "gate: [{}]"])
 def test_a_gates_file_that_checks_nothing_fails(cli, workdir, text):
     assert check(cli, workdir, text).code == 2
+
+
+def test_the_label_free_score_puts_the_right_method_first(cli):
+    first, second = json.loads(cli("leaderboard", "--format", "json", "--dataset", "crescents").out)
+    assert (first["algorithm"], second["algorithm"]) == ("dbscan", "kmeans")
+    assert first["silhouette"] < second["silhouette"] and first["ari"] > second["ari"]
+
+
+def test_a_single_population_has_no_winner(cli, workdir):
+    null = ("dataset=gaussian_null", "dataset.n=100", "dataset.n_features=3")
+    sweep = cli("-m", *null, "algorithm=kmeans,auto", *QUICK)
+    assert "no partition below is a finding" in sweep.out
+    rows = json.loads(cli("leaderboard", "--format", "json", "--dataset", "gaussian_null").out)
+    assert [(row["verdict"], row["rank"]) for row in rows] == [("none", None)] * 2
+    failed = check(cli, workdir, "gates: [{dataset: gaussian_null, verdict: clusters}]")
+    assert failed.code == 1 and "verdict is none" in failed.out

@@ -1,0 +1,88 @@
+"""`auto`, and the label-free score that it chooses by."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import harness
+from benchmarks import families
+from benchmarks.suite import agreement, is_real, read_suite
+from harness.cohorts import generated
+from harness.metrics import ari
+from harness.points import Points
+from harness.tuning.borders import borders
+from tests.support import ALGORITHMS, NO_RESAMPLES, blobs
+
+
+@pytest.mark.parametrize(
+    ("name", "least", "k"),
+    [("phenotypes", 0.87, 3), ("crescents", 0.83, 2), ("subtypes", 0.98, 4), ("icu", 0.8, 3)],
+)
+def test_the_cohorts_on_ten_seeds(name, least, k):
+    for seed in range(10):
+        cohort, preprocess = families.built_in(name, seed)
+        labels = harness.select(cohort, seed, preprocess=preprocess).labels
+        assert ari(cohort.truth, labels) >= least
+        assert labels.max() + 1 == k
+
+
+def test_the_suite(shared):
+    scores = {
+        name: agreement(harness.select(X).labels, references)
+        for name, X, references in read_suite(shared("suite"))
+    }
+    assert np.mean(list(scores.values())) >= 0.80
+    assert np.mean([score for name, score in scores.items() if is_real(name)]) >= 0.58
+
+
+def test_a_choice_has_a_reason_and_runners_up():
+    result = harness.evaluate(generated.phenotypes(), protocol=NO_RESAMPLES)
+    choice = result.selection
+    assert np.array_equal(choice.labels, harness.select(generated.phenotypes()).labels)
+    assert "3 clusters are set apart" in choice.reason
+    scores = [choice.score, *(other.score for other in choice.runners_up)]
+    assert scores == sorted(scores, reverse=True) and scores[0] == result.metrics["score"]
+    tried = {trial.algorithm for trial in result.clustering.search.trials}
+    assert tried == set(ALGORITHMS) - {"auto", "kmedoids"}
+    lost = result.metrics["ari_best_candidate"] - result.metrics["ari"]
+    assert result.metrics["ari_lost"] == pytest.approx(lost)
+
+
+def test_a_given_number_of_clusters_is_kept():
+    assert harness.select(generated.phenotypes(), n_clusters=2).labels.max() == 1
+
+
+def test_gower_keeps_the_candidates_that_can_use_it():
+    X, truth = blobs(0)
+    result = harness.evaluate(
+        X, "auto", truth, preprocess={"distance": "gower"}, protocol=NO_RESAMPLES
+    )
+    tried = {trial.algorithm for trial in result.clustering.search.trials}
+    assert "kmedoids" in tried and "kmeans" not in tried
+    assert result.metrics["ari"] == 1
+
+
+@pytest.mark.parametrize("n_features", [2, 6])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_yes_no_column_does_not_decide_the_clusters(n_features, seed):
+    X, truth = blobs(seed, n=400, n_features=n_features, k=2, apart=4)
+    frame = pd.DataFrame(X).assign(sex=np.random.default_rng(seed).choice(["F", "M"], 400))
+    assert ari(truth, harness.select(frame).labels) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_rare_group_in_a_long_table_is_found(seed):
+    X = np.random.default_rng(seed).normal(size=(40_000, 11))
+    X[:200] += 3
+    labels = harness.select(X, seed).labels
+    assert ari(np.arange(len(X)) < 200, labels) > 0.9
+
+
+def test_the_score_orders_true_merged_and_sliced_partitions():
+    X, truth = blobs(0, n=600)
+    sliced = np.where((truth == 0) & (X[:, 1] > 0), 3, truth)
+    true, merged, cut = (borders(Points(X), labels).score for labels in (truth, truth % 2, sliced))
+    assert true > max(merged, cut)
+    assert borders(Points(X * 1e6 + 5), 2 - truth).score == pytest.approx(true)
+    assert np.isnan(borders(Points(X), np.random.default_rng(0).permutation(truth)).score)
+    assert np.isnan(borders(Points(X), 0 * truth).score)
