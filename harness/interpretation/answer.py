@@ -17,6 +17,13 @@ if TYPE_CHECKING:
     from harness.evaluation import Result
     from harness.evaluation.scores import Cluster
 
+VERDICTS = {
+    "none": "No evidence of clusters",
+    "inconclusive": "Inconclusive: no clearly separated groups",
+    "clusters": "Evidence of clusters",
+}
+CAUTION = "They describe this table, and are not shown to be distinct kinds of patient."
+
 
 @dataclass(frozen=True)
 class Appraisal:
@@ -30,33 +37,22 @@ class Appraisal:
     sound: bool
 
 
-def verdict_kind(result: "Result") -> str | None:
-    verdict = getattr(result, "verdict", None)
-    return verdict.kind if verdict else None
-
-
 def headline(result: "Result") -> str:
-    kind, k = verdict_kind(result), len(result.clusters)
-    if kind == "none":
-        return "No evidence of clusters"
-    if kind == "inconclusive":
-        return "Inconclusive: no clearly separated groups"
-    if k < 2:
-        lead = "The data has groups, but this" if kind else "This"
-        return f"{lead} method did not split the rows"
-    return (
-        f"The data has separated groups; this method finds {k}"
-        if kind
-        else f"{k} clusters, untested"
-    )
+    kind, k = result.verdict.kind, len(result.clusters)
+    if kind != "clusters":
+        return VERDICTS[kind]
+    return f"{VERDICTS[kind]}; this method " + (f"finds {k}" if k > 1 else "misses them")
 
 
 def statements(result: "Result", found: Interpretation) -> Iterator[str]:
-    if verdict := getattr(result, "verdict", None):
-        yield verdict.sentence
+    verdict = result.verdict
+    yield f"{verdict.sentence} Against a single population, p\N{NBSP}=\N{NBSP}{verdict.p_value:.2g}."
     yield _partition(result)
-    if verdict_kind(result) != "none":
+    if verdict.kind != "none":
+        if result.clustering.borders.leaks:
+            yield result.clustering.borders.reason
         yield from _hidden_by_the_mean(result)
+    yield from _against_the_null(result)
     yield from _outcomes(result, found)
 
 
@@ -78,7 +74,7 @@ def n_noise(result: "Result") -> int:
 
 
 def _partition(result: "Result") -> str:
-    n, kind, k = len(result.prepared.points), verdict_kind(result), len(result.clusters)
+    n, kind, k = len(result.prepared.points), result.verdict.kind, len(result.clusters)
     noise = f", leaving {n_noise(result):,} ({percent(n_noise(result) / n)}) as noise"
     noise *= bool(n_noise(result))
     if k < 2:
@@ -89,8 +85,7 @@ def _partition(result: "Result") -> str:
             f"{split} parts{noise}, as it would divide any cloud of points. They are described "
             "for the record and are not a finding, however well they score."
         )
-    caution = " Treat them as a description of this table, not as distinct kinds of patient."
-    return f"{split} clusters{noise}." + caution * (kind == "inconclusive")
+    return f"{split} clusters{noise}." + f" {CAUTION}" * (kind == "inconclusive")
 
 
 def _hidden_by_the_mean(result: "Result") -> Iterator[str]:
@@ -108,6 +103,15 @@ def _hidden_by_the_mean(result: "Result") -> Iterator[str]:
         )
 
 
+def _against_the_null(result: "Result") -> Iterator[str]:
+    metrics = result.metrics
+    names = [n for n in ("silhouette", "stability") if n in metrics and f"null_{n}" in metrics]
+    if names:
+        own = joined(f"{name} {fixed(metrics[name])}" for name in names)
+        null = joined(fixed(metrics[f"null_{name}"]) for name in names)
+        yield f"Overall, {own}; slicing similar data that has no groups gives {null}."
+
+
 def _outcomes(result: "Result", found: Interpretation) -> Iterator[str]:
     tested = {name: c.p_holm for name, c in found.outcomes.items() if c.p_holm is not None}
     differing = [f"{name} ({p_phrase(p)})" for name, p in tested.items() if p < ALPHA]
@@ -117,14 +121,14 @@ def _outcomes(result: "Result", found: Interpretation) -> Iterator[str]:
         gradient = " A smooth trend within one population does that too."
         yield (
             f"Outside the clustered columns, they differ in {joined(differing, 5)}{corrected}."
-            + (gradient * (verdict_kind(result) != "clusters"))
+            + (gradient * (result.verdict.kind != "clusters"))
         )
     if others:
         yield f"No difference was shown in {joined(others, 5)}{corrected}."
 
 
 def _trust(result: "Result", cluster: "Cluster") -> tuple[str, bool]:
-    kind, width, jaccard = verdict_kind(result), cluster.silhouette, cluster.stability
+    kind, width, jaccard = result.verdict.kind, cluster.silhouette, cluster.stability
     if kind == "none":
         return "Not a finding", False
     if width is None:
@@ -133,11 +137,14 @@ def _trust(result: "Result", cluster: "Cluster") -> tuple[str, bool]:
         return "Only stray rows", False
     if jaccard is not None and jaccard < DOUBTFUL:
         return "Dissolves on resampling", False
+    borders = result.clustering.borders
+    sliced = not borders.score > 0 or max(borders.leaks) >= borders.limit
     doubts = {
         "not compact": width <= NO_STRUCTURE,
         "its border shifts": jaccard is not None and jaccard <= STABLE,
         "stability not measured": jaccard is None,
         "not shown to be separate": kind != "clusters",
+        "may be part of a larger group": kind == "clusters" and sliced,
     }
     if raised := [doubt for doubt, holds in doubts.items() if holds]:
         return "; ".join(raised).capitalize(), False

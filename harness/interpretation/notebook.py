@@ -16,12 +16,12 @@ def summary_html(result: "Result", found: Interpretation | None = None) -> str:
     """``found`` saves interpreting the result again."""
     found = found or interpret(result)
     return ENGINE.get_template("summary.html").render(
-        kind=answer.verdict_kind(result),
+        kind=result.verdict.kind,
         headline=answer.headline(result),
         statements=answer.statements(result, found),
         appraisals=answer.appraisals(result, found.names),
         n_clusters=len(result.clusters),
         n_noise=answer.n_noise(result),
         n_used=len(result.prepared.points),
-        warnings=[flag.message for flag in result.flags],
+        warnings=[flag.message for flag in result.flags if flag.message != result.verdict.sentence],
     )

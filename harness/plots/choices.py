@@ -1,5 +1,7 @@
 """Figures of how the parameters were chosen, and of what the classical advisers say."""
 
+from textwrap import shorten
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -31,6 +33,7 @@ def tuning(search: Search) -> Figure:
         )
         axes.plot(search.trials.index(best), np.nanmax(scores), "*", color=ACCENT, markersize=9)
         title = "Best: " + ", ".join(f"{name} {value}" for name, value in best.params.items())
+        title = shorten(title, 62, placeholder=" …")
     else:
         axes.set_yticks([])
     if invalid.any():
@@ -42,6 +45,24 @@ def tuning(search: Search) -> Figure:
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
     axes.set(title=title, xlabel="Trial", ylabel=f"{search.objective} (larger is better)")
     axes.legend(loc="upper center", ncols=3, borderaxespad=0)
+    return figure
+
+
+def candidates(search: Search) -> Figure:
+    """The valid trials of a search across algorithms, a line for each, the best at the top."""
+    figure, (axes,) = panels(left=1.05)
+    leaders = [search.ranked[0], *search.runners_up]
+    names = [trial.algorithm for trial in leaders]
+    scores = np.array([trial.score for trial in search.ranked], float)
+    lines = [names.index(trial.algorithm) for trial in search.ranked]
+    axes.plot(scores, lines, "|", color=PALETTE[0], markersize=7, markeredgewidth=0.8)
+    axes.plot(scores[0], 0, "*", color=ACCENT, markersize=9)
+    axes.set_yticks(range(len(names)), [name[:16] for name in names])
+    axes.set(
+        title=f"{len(scores)} valid trials of {len(search.trials)}",
+        xlabel=f"{search.objective} (larger is better)",
+        ylim=(len(names) - 0.5, -0.5),
+    )
     return figure
 
 
@@ -58,7 +79,7 @@ def number_of_clusters(advice: Advice) -> Figure:
     ]
     if gap := advice.gap:
         curves.append(("Gap", f"Gap ± standard error ({gap.n_rows:,} rows)", gap.values, gap.k))
-    figure, row = panels(len(curves), width=2.5 * len(curves), height=2.6)
+    figure, row = panels(len(curves), width=2.5 * len(curves), height=2.6, left=0.7)
     for axes, (name, measure, values, k) in zip(row, curves, strict=True):
         errors = gap.standard_errors if gap and name == "Gap" else None
         axes.errorbar(advice.ks, values, errors, marker="o", color=PALETTE[0], elinewidth=0.7)

@@ -15,6 +15,9 @@ from harness.preparation import Recipe
 from harness.preparation.recipe import principal_axes
 from harness.validation.stability import DOUBTFUL, STABLE
 
+# The lines of text that fit in a panel's height.
+CAPTION_LINES = 21
+
 
 @dataclass(frozen=True, eq=False)
 class Projection:
@@ -69,7 +72,7 @@ def silhouettes(widths: ndarray, labels: ndarray, overall: float) -> Figure:
     figure, (axes,) = panels(right=0.6)
     sizes = cluster_sizes(labels)[:SHOWN]
     # Each cluster gets room for its caption, however small it is.
-    gap = sizes.sum() * (0.05 if len(sizes) <= 8 else 0.25)
+    gap = sizes.sum() / (CAPTION_LINES - len(sizes))
     top, middles, means = 0.0, [], []
     for cluster, size in enumerate(sizes):
         own = widths[labels == cluster]

@@ -11,6 +11,7 @@ from harness.interpretation import Interpretation
 from harness.interpretation.embeddings import TITLES, embed
 from harness.plots import choices, clusters, cohort
 from harness.plots.style import render
+from harness.plots.verdict import verdict_figure
 from harness.tuning.advisers import k_distances
 from harness.types.job import Figures
 
@@ -31,13 +32,16 @@ def run_figures(result: Result, found: Interpretation, figures: Figures) -> dict
     plane = sample.remember(
         "principal plane", lambda: clusters.principal_plane(sample, result.prepared.recipe)
     )
+    if result.verdict.valley:
+        add_shared("verdict", result.seed, lambda: verdict_figure(result.verdict))
     add("pca", lambda: clusters.scatter(plane, clustering.sample_rows, labels, result.algorithm))
     if (overall := result.metrics.get("silhouette")) is not None:
         add("silhouette", lambda: clusters.silhouettes(result.scores.widths, labels, overall))
     if stability := result.stability:
         add("stability", lambda: clusters.stability(stability.jaccards))
     if search := clustering.search:
-        add("tuning", lambda: choices.tuning(search))
+        across = bool(result.method.candidates and search.ranked)
+        add("tuning", lambda: (choices.candidates if across else choices.tuning)(search))
     if result.takes_k:
         key = (result.protocol.gap_references, result.seed)
         add_shared("elbow_and_gap", key, lambda: choices.number_of_clusters(result.advice))

@@ -1,6 +1,5 @@
 """What a sweep's report says of each leaderboard. Its size is bounded, however long the sweep."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 from harness.cohorts.tables.checks import counted
 from harness.comparison.formats import caption, cells, formatted
 from harness.comparison.leaderboard import Board
+from harness.interpretation.answer import CAUTION, VERDICTS
 from harness.interpretation.wording import fixed, joined
 from harness.outputs.formats import csv_text
 from harness.report import agreement, drawings
@@ -24,11 +24,6 @@ DETAILED_BOARDS = 8
 LISTED_ROWS = 30
 # From this adjusted Rand index, two methods are said to find much the same groups.
 ALIKE = 0.8
-VERDICTS = {
-    "none": "No evidence of clusters",
-    "inconclusive": "Inconclusive: no clearly separated groups",
-    "clusters": "Separated groups",
-}
 
 
 def board_files(store: Store, boards: Sequence[Board]) -> dict[str, bytes]:
@@ -66,12 +61,13 @@ def board_files(store: Store, boards: Sequence[Board]) -> dict[str, bytes]:
 
 def _section(board: Board) -> dict[str, Any]:
     heading, *rows = cells(board)
-    kind, verdict = _verdict(board)
+    n_seeds = board.verdicts.total()
+    share = f" ({board.verdicts[board.verdict]} of {n_seeds} seeds)" * (n_seeds > 1)
     return {
         "title": board.title,
-        "kind": kind,
-        "verdict": verdict,
-        "answer": _answer(board, kind),
+        "kind": board.verdict,
+        "verdict": VERDICTS[board.verdict] + share,
+        "answer": _answer(board),
         "caption": caption(board),
         "heading": heading,
         "rows": rows[:LISTED_ROWS],
@@ -80,27 +76,15 @@ def _section(board: Board) -> dict[str, Any]:
     }
 
 
-def _verdict(board: Board) -> tuple[str, str]:
-    """The commonest over the seeds; of two as common, the more cautious."""
-    by_seed = {r.params["seed"]: r.tags.get("verdict") for row in board.rows for r in row.runs}
-    counts = Counter(by_seed.values())
-    kind = max(VERDICTS, key=counts.__getitem__)
-    if not counts[kind]:
-        return "", "Not tested for clusters"
-    seeds = f" ({counts[kind]} of {len(by_seed)} seeds)" * (len(by_seed) > 1)
-    return kind, VERDICTS[kind] + seeds
-
-
-def _answer(board: Board, kind: str) -> str:
+def _answer(board: Board) -> str:
     best = board.rows[0]
-    if kind == "none":
+    if board.verdict == "none":
         return "The data is consistent with one population, so no method's groups are a finding."
-    if best.n_degenerate == len(best.runs):
+    if board.rank(best) is None:
         return "No method gave a usable partition."
     found = counted(int(best.typical.metrics["n_clusters"]), "cluster")
     lead = f"{best.label} ranks first, with" if board.rows[1:] else f"{best.label} finds"
-    caution = " They describe this table, and are not shown to be distinct kinds of patient."
-    return f"{lead} {found}." + caution * (kind != "clusters")
+    return f"{lead} {found}." + f" {CAUTION}" * (board.verdict != "clusters")
 
 
 def _details(board: Board, artifacts: Artifacts) -> dict[str, Any]:

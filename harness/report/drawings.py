@@ -29,9 +29,10 @@ def heat_map(
     width = min(56.0, (PAGE_WIDTH - left - 40) / len(columns))
     height, font = min(22.0, width), min(font, width)
     reaches = font * np.array(list(map(_ems, columns)))
-    slanted = bool(reaches.max() > width)
-    ends = width * np.arange(1, len(columns) + 1) + slanted * 0.72 * reaches
-    top = round(0.72 * reaches.max() * slanted + font) + 8 + 8 * bool(swatches)
+    angle = 0 if reaches.max() <= width else 45 if width > 1.6 * font else 90
+    slant = np.radians(angle)
+    ends = width * np.arange(1, len(columns) + 1) + bool(angle) * np.cos(slant) * reaches
+    top = round(np.sin(slant) * reaches.max() + font) + 8 + 8 * bool(swatches)
     values = table.to_numpy(float)
     cells, numbers = defaultdict(list), []
     for i, j in np.argwhere(np.isfinite(values)).tolist():
@@ -47,7 +48,7 @@ def heat_map(
         font=round(font, 1),
         rows=rows,
         columns=columns,
-        slanted=slanted,
+        angle=angle,
         swatches=swatches,
         paths={_shade(level): "".join(squares) for level, squares in cells.items()},
         numbers=numbers,

@@ -13,6 +13,7 @@ from harness.interpretation.findings import SURVIVAL
 from harness.interpretation.wording import joined, percent
 from harness.outputs.identity import versions
 from harness.preparation.recipe import KNN_NEIGHBOURS
+from harness.validation.verdict import DRAWS
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
 # By the estimator's class, which a config file's name need not tell: its name and its work.
@@ -34,6 +35,7 @@ OBJECTIVES = {
     "dunn": "Dunn index",
     "neighbour_graph": "score for a balanced cut of the nearest-neighbour graph",
     "calibrated_silhouette": "mean silhouette width, less a penalty for ill-calibrated memberships",
+    "borders": "score for sparse borders between clusters",
     "bic": "Bayesian information criterion",
 }
 SCALINGS = {
@@ -112,8 +114,13 @@ class Methods:
         yield f"The method was {name}{cited}{given}."
         if (search := clustering.search) and search.ranked:
             objective = OBJECTIVES.get(search.objective, search.objective)
+            chosen = joined(search.ranked[0].params)
+            if result.method.candidates:
+                tried = joined(dict.fromkeys(trial.algorithm for trial in search.trials))
+                yield f"We searched {tried}."
+                chosen = "the method and its parameters"
             yield (
-                f"We chose {joined(search.ranked[0].params)} among "
+                f"We chose {chosen} among "
                 f"{counted(len(search.trials), 'setting')} by the best {objective}, without using "
                 "any label or outcome."
             )
@@ -121,6 +128,14 @@ class Methods:
 
     def _validation(self) -> Iterator[str]:
         result = self._result
+        if (verdict := result.verdict).valley:
+            yield (
+                f"We tested {verdict.n_rows:,} rows for a valley in the density against a Gaussian "
+                "copula with unimodal margins and, failing that, for a tighter split than a normal "
+                f"distribution gives, by sequential Monte Carlo tests {self._cite('besag')} of up "
+                f"to {DRAWS} draws (verdict: {verdict.kind}, Bonferroni-corrected "
+                f"p = {verdict.p_value:.2g})."
+            )
         if "silhouette" in result.metrics:
             yield f"Separation was measured by silhouette width {self._cite('silhouette')}."
         if result.stability:

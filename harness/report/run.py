@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from harness.evaluation import Result
 from harness.interpretation import Interpretation
-from harness.interpretation.answer import n_noise, verdict_kind
+from harness.interpretation.answer import n_noise
 from harness.interpretation.description import Description, describe
 from harness.interpretation.disclosure import LEAST_ROWS, published
 from harness.interpretation.moments import SKEWED
@@ -63,11 +63,11 @@ def report_files(
         title=title(record),
         record=record,
         result=result,
-        kind=verdict_kind(result),
+        kind=result.verdict.kind,
         summary=Markup(summary_html(result, found)),
         has_details=any(flag.detail for flag in result.flags),
         images={name: data_uri(image) for name, image in images.items()},
-        settings=settings_text(result.params),
+        settings_text=settings_text,
         advice=_advice(record),
         overall_reading=None if overall is None else silhouette_reading(overall),
         groups=groups,

@@ -10,6 +10,7 @@ import pytest
 from PIL import Image, ImageColor
 from statsmodels.duration.survfunc import survdiff
 
+from harness.cohorts.generated import crescents
 from harness.interpretation.notebook import summary_html
 from harness.interpretation.palette import GREY, colour
 from harness.plots import gallery
@@ -44,7 +45,9 @@ def test_hcv_shows_the_weak_cluster_behind_the_mean(run, opened, hcv_file):
     page = opened(run("dataset=hcv", f"dataset.path={hcv_file}") / "report.html")
     answer = page.inner_text(".answer")
     assert "overall silhouette of 0.50, cluster 1 (38 rows) has a silhouette of 0.04" in answer
-    assert "the elbow says k = 3; the silhouette says k = 2" in page.inner_text("body")
+    assert "the elbow says k = 3; the silhouette says k = 2" in " ".join(
+        page.inner_text("body").split()
+    )
     assert "3=Cirrhosis\t6\t24" in page.inner_text("#truth")
     for words in ("31 missing values", "log(1 + x)", "n_init = 25", "5 bootstrap resamples"):
         assert words in page.inner_text("#methods")
@@ -92,6 +95,32 @@ def test_awkward_results_give_a_sane_page(run, opened, table, settings, words):
     assert words in text
     assert not re.search(r"\b(nan|None|inf)\b", text)
     assert (out / "report.html").stat().st_size < 1_000_000
+
+
+def test_without_groups_nothing_is_presented_as_a_finding(run, opened):
+    out = run("dataset=gaussian_null", "dataset.n=100", "dataset.n_features=3")
+    page = opened(out / "report.html")
+    assert page.inner_text(".answer h2") == "No evidence of clusters"
+    assert set(page.locator(".doubt").all_inner_texts()) == {"Not a finding"}
+    assert "no evidence of subgroups" in page.inner_text(".caution")
+    assert page.get_by_alt_text("The verdict's tests").is_visible()
+
+
+def test_real_groups_hold_up_and_the_choice_is_explained(run, opened):
+    out = run("dataset=phenotypes", "algorithm=auto")
+    page, record = opened(out / "report.html"), read_result(out)
+    assert page.inner_text(".answer h2") == "Evidence of clusters; this method finds 3"
+    assert page.get_by_text("Holds up").count() == 3
+    assert f"{record['metrics']['null_silhouette']:.2f}" in page.inner_text(".answer")
+    assert record["reason"] in page.inner_text("body")
+    assert page.locator("#runners-up tbody tr").count() == 1 + len(record["runners_up"])
+
+
+def test_stable_slices_of_real_groups_do_not_hold_up(evaluate):
+    html = summary_html(evaluate(crescents().features, n_clusters=6))
+    assert "Evidence of clusters" in html
+    assert "part of a larger group" in html
+    assert "Holds up" not in html
 
 
 def test_unassigned_rows_are_not_noise(run, opened, patients):

@@ -85,6 +85,15 @@ def test_the_summary_is_logged_once_and_never_ranked(cli):
     }
 
 
+def test_a_sweep_without_groups_has_no_winner(cli, opened):
+    data = ("dataset=gaussian_null", "dataset.n=100", "dataset.n_features=3")
+    assert cli("-m", *data, "algorithm=kmeans,agglomerative", *QUICK).code == 0
+    page = opened(write_report())
+    assert "No evidence of clusters" in page.inner_text("#answers")
+    assert "ranks first" not in page.inner_text("body")
+    assert page.locator(".leaderboard td:first-child").all_inner_texts() == ["-", "-"]
+
+
 def test_only_a_sweep_report_is_overwritten(cli):
     with pytest.raises(HarnessError, match="no finished run"):
         write_report()
