@@ -4,7 +4,7 @@ BIN := .venv/bin
 DEMO_DATA := phenotypes,crescents,gaussian_null,icu,icu_outliers,subtypes
 DEMO_ALGORITHMS := kmeans,kmedians,agglomerative,dbscan,mean_shift,fuzzy_cmeans,gmm,hdbscan,spectral
 
-.PHONY: demo ui test lint lock
+.PHONY: demo ui test test-cluster lint lock
 
 demo: .venv/ready
 	$(BIN)/harness -m dataset=$(DEMO_DATA) algorithm=$(DEMO_ALGORITHMS)
@@ -14,6 +14,12 @@ ui: .venv/ready
 
 test: lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+# As root, with the Debian packages that .ci/run installs. The daemons get a network of their own,
+# and end with the test process whatever becomes of it.
+test-cluster: .venv/dev .venv/ready
+	PATH="$$PATH:/usr/sbin" unshare --net --uts --pid --fork --kill-child --mount-proc \
+		sh -c '$(BIN)/pytest tests/cluster; exit $$?'
 
 lint: .venv/dev .venv/ready
 	$(BIN)/ruff check .
