@@ -1,11 +1,13 @@
 """Hydra's launchers, each set up to run numbered jobs from a mailbox."""
 
+import io
 import os
 import shutil
 import subprocess
 import sys
 import time
 from collections.abc import Sequence
+from contextlib import redirect_stderr
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -106,7 +108,10 @@ class Slurm(Launcher):
             tasks = [[number] for number in numbers[first : first + MAX_ARRAY]]
             # The launcher's own wait gives up at the first lost task, and never notices one on a
             # cluster without accounting. Take the ids instead, and watch the queue.
-            with patch.object(SlurmJob, "results", lambda job: [job.job_id]):
+            with (
+                patch.object(SlurmJob, "results", lambda job: [job.job_id]),
+                redirect_stderr(io.StringIO()),  # sbatch's complaint is in the error as well.
+            ):
                 try:
                     array = self._launch(mailbox, tasks)[0].partition("_")[0]
                 except FailedJobError as error:
