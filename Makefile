@@ -36,12 +36,13 @@ lock: .venv/bin/uv
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet uv
 
+# Without bytecode, and where Python may not write it, every start takes three times as long.
 .venv/installed: pyproject.toml requirements.lock | .venv/bin/uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.lock -e .
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c requirements.lock -e .
 	@touch $@
 
 .venv/dev: .venv/installed
-	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.lock -e '.[dev,slurm,umap]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c requirements.lock -e '.[dev,slurm,umap]'
 	@touch $@
 
 # Numba's cache does not notice a change in a kernel that another one calls.
