@@ -91,16 +91,25 @@ def _single(runner: "Runner", job: "Job") -> int:
 
 
 def _compare(runner: "Runner", outcomes: Sequence[Outcome]) -> None:
-    if not (stored := [outcome for outcome in outcomes if outcome.ok]):
-        return
+    """Print the sweep's leaderboard, and log its report."""
     from harness.comparison.formats import formatted
     from harness.comparison.leaderboard import leaderboards
+    from harness.report.sweep import log_summary
     from harness.tracking.runs import RUN
 
-    wanted = {outcome.run for outcome in stored}
-    experiments = [runner.store.experiment_id(name) for name in {o.experiment for o in stored}]
-    runs = [run for run in runner.store.runs(experiments) if run.tags[RUN] in wanted]
-    print("\n" + formatted(leaderboards(runs), "text"))
+    wanted = {(outcome.experiment, outcome.run) for outcome in outcomes if outcome.ok}
+    by_experiment = {
+        name: [
+            run
+            for run in runner.store.runs([runner.store.experiment_id(name)])
+            if run.finished and (name, run.tags[RUN]) in wanted
+        ]
+        for name in sorted({name for name, _ in wanted})
+    }
+    if runs := [run for own in by_experiment.values() for run in own]:
+        print("\n" + formatted(leaderboards(runs), "text"), flush=True)
+    for name, own in by_experiment.items():
+        log_summary(runner.store, name, own)
 
 
 def _conclude(outcomes: Sequence[Outcome]) -> int:

@@ -13,11 +13,12 @@ from typing import Any
 import pandas as pd
 
 from harness.outputs.sources import source_of, targets
-from harness.resources import DATASETS
+from harness.resources import CONF, DATASETS
 from harness.types.cohort import Cohort
 from harness.types.job import Job
 
 PACKAGE = Path(__file__).resolve().parents[1]
+SOURCES = (".py", ".html", ".css", ".toml")
 # The libraries whose version can change a number.
 LIBRARIES = ("cluster-harness", "numpy", "scipy", "pandas", "scikit-learn", "numba", "optuna")
 
@@ -65,9 +66,12 @@ def versions() -> dict[str, str]:
 
 @cache
 def code_digest() -> str:
-    files = sorted(file for file in PACKAGE.rglob("*") if file.suffix in (".py", ".html", ".css"))
+    files = [file for file in PACKAGE.rglob("*") if file.suffix in SOURCES]
+    # The generators' tables, and the settings that `auto` reads for its candidates.
+    tables = [*sorted(DATASETS.glob("*.csv")), *sorted(CONF.glob("algorithm/*.yaml"))]
+    own = sorted(file for file in files if not file.is_relative_to(DATASETS))
     libraries = [versions()[name].encode() for name in LIBRARIES]
-    return _hash([*libraries, *map(Path.read_bytes, [*files, *sorted(DATASETS.glob("*.csv"))])])
+    return _hash([*libraries, *map(Path.read_bytes, [*own, *tables])])
 
 
 @cache
