@@ -17,6 +17,7 @@ COMMANDS = {
     "leaderboard": "print the ranking of the stored runs",
     "check": "test the stored runs against the thresholds in a YAML file",
     "ui": "open the stored runs in MLflow",
+    "report": "write one HTML report that compares the stored runs",
     "assign": "give new rows the clusters of a saved model",
 }
 EXAMPLES = """\
@@ -44,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             hint = nearest_name(arguments[0], COMMANDS)
             raise HarnessError(f"There is no command '{arguments[0]}'. {hint}")
         options = _parser(command).parse_intermixed_args(arguments)
-        module = command if command in ("run", "assign") else "stored"
+        module = command if command in ("run", "assign", "report") else "stored"
         return getattr(import_module(f"harness.cli.{module}"), command)(options)
     except KeyboardInterrupt:
         print("\nInterrupted. Repeat the command to finish what is left.", file=sys.stderr)
@@ -73,9 +74,12 @@ def _parser(command: str) -> argparse.ArgumentParser:
         _add_config_dir(parser)
         return parser
     parser.add_argument("--experiment", help="one MLflow experiment (default: all)")
+    if command in ("leaderboard", "report"):
+        parser.add_argument("--dataset", help="one data set (default: all)")
     if command == "leaderboard":
         parser.add_argument("--format", choices=["text", "json", "csv", "markdown"], default="text")
-        parser.add_argument("--dataset", help="one data set (default: all)")
+    elif command == "report":
+        parser.add_argument("-o", "--output", type=Path, help="default: results/report.html")
     elif command == "check":
         parser.add_argument("gates", type=Path, help="a YAML file of thresholds")
     elif command == "ui":

@@ -88,6 +88,11 @@ class Result:
                 ("advice", n_references, self.seed), lambda: advise(sample, n_references, self.seed)
             )
 
+    def _repr_html_(self) -> str:
+        from harness.interpretation.notebook import summary_html
+
+        return summary_html(self)
+
     def __repr__(self) -> str:
         sizes = [cluster.size for cluster in self.clusters]
         scores = ", ".join(f"{name}={value:.4g}" for name, value in self.metrics.items())

@@ -1,39 +1,86 @@
 """Distances from one point to many rows, and what is built from them."""
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.jit import FAR, inlined, kernel, leaf
 
 # Values for `manhattan`. A literal True or False would compile each callee once more.
 EUCLIDEAN, MANHATTAN = np.array([False, True])
 
 
+@inlined
+def _four_features(columns: ndarray, first: int, start: int, stop: int) -> tuple[Any, Any, Any]:
+    """Loops take four features a sweep, so that their sums are read and written less often.
+
+    Returns their rows, numbers and weights. Past the last feature, the weight is 0.
+    """
+    last = columns.shape[0] - 1
+    b, c, d = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    rows = (
+        columns[first, start:stop], columns[b, start:stop],
+        columns[c, start:stop], columns[d, start:stop],
+    )  # fmt: skip
+    number = columns.dtype.type  # A float64 literal would widen single precision.
+    return rows, (first, b, c, d), (number(1), number(b > first), number(c > b), number(d > c))
+
+
+@inlined
+def _coordinates(point: ndarray, features: Any, weights: Any) -> Any:
+    a, b, c, d = features
+    return point[a], point[b] * weights[1], point[c] * weights[2], point[d] * weights[3]
+
+
+@inlined
+def _cost(rows: Any, i: int, weights: Any, point: Any, manhattan: bool) -> float:
+    a, b = rows[0][i] - point[0], rows[1][i] * weights[1] - point[1]
+    c, d = rows[2][i] * weights[2] - point[2], rows[3][i] * weights[3] - point[3]
+    return abs(a) + abs(b) + abs(c) + abs(d) if manhattan else a * a + b * b + c * c + d * d
+
+
 @leaf
 def costs_to(columns: ndarray, point: ndarray, start: int, manhattan: bool, out: ndarray) -> None:
     """Fill ``out`` with the squared Euclidean, or Manhattan, distances to rows from ``start``."""
-    n_features, n = columns.shape[0], out.size
-    stop = start + n
-    for i in range(n):
-        out[i] = 0.0
-    # Four features a sweep: `out` is then read and written a quarter as often.
-    in_fours = n_features - n_features % 4
-    for f in range(0, in_fours, 4):
-        a, b = columns[f, start:stop], columns[f + 1, start:stop]
-        c, d = columns[f + 2, start:stop], columns[f + 3, start:stop]
-        pa, pb, pc, pd = point[f], point[f + 1], point[f + 2], point[f + 3]
-        if manhattan:
-            for i in range(n):
-                out[i] += abs(a[i] - pa) + abs(b[i] - pb) + abs(c[i] - pc) + abs(d[i] - pd)
-        else:
-            for i in range(n):
-                da, db, dc, dd = a[i] - pa, b[i] - pb, c[i] - pc, d[i] - pd
-                out[i] += da * da + db * db + dc * dc + dd * dd
-    for f in range(in_fours, n_features):
-        a, pa = columns[f, start:stop], point[f]
-        for i in range(n):
-            gap = a[i] - pa
-            out[i] += abs(gap) if manhattan else gap * gap
+    for first in range(0, columns.shape[0], 4):
+        rows, features, weights = _four_features(columns, first, start, start + out.size)
+        at = _coordinates(point, features, weights)
+        for i in range(out.size):
+            cost = _cost(rows, i, weights, at, manhattan)
+            out[i] = out[i] + cost if first else cost
+
+
+@leaf
+def costs_to_two(
+    columns: ndarray, p: ndarray, q: ndarray, manhattan: bool, to_p: ndarray, to_q: ndarray
+) -> None:
+    """``costs_to`` for two points, in little more than the time for one: loading is the cost."""
+    for first in range(0, columns.shape[0], 4):
+        rows, features, weights = _four_features(columns, first, 0, to_p.size)
+        at_p, at_q = _coordinates(p, features, weights), _coordinates(q, features, weights)
+        for i in range(to_p.size):
+            cost_p = _cost(rows, i, weights, at_p, manhattan)
+            cost_q = _cost(rows, i, weights, at_q, manhattan)
+            to_p[i] = to_p[i] + cost_p if first else cost_p
+            to_q[i] = to_q[i] + cost_q if first else cost_q
+
+
+@leaf
+def refresh_costs(
+    columns: ndarray, centres: ndarray, stale: ndarray, manhattan: bool, costs: ndarray
+) -> None:
+    """Recompute the rows of ``costs`` whose centres are ``stale``, and clear the marks."""
+    waiting = -1
+    for c in range(stale.size):
+        if stale[c] and waiting < 0:
+            waiting = c
+        elif stale[c]:
+            costs_to_two(columns, centres[waiting], centres[c], manhattan, costs[waiting], costs[c])
+            waiting = -1
+        stale[c] = 0
+    if waiting >= 0:
+        costs_to(columns, centres[waiting], 0, manhattan, costs[waiting])
 
 
 @leaf

@@ -7,7 +7,7 @@ members before that cursor, so a new median is a short walk from the old one.
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import MANHATTAN, cheapest, copy_into, costs_to
+from harness.kernels.distances import MANHATTAN, cheapest, copy_into, refresh_costs
 from harness.kernels.jit import FAR, kernel, leaf
 from harness.kernels.kmeans import SETTLED
 from harness.kernels.seeding import seed_centres
@@ -51,8 +51,8 @@ def fit(
     """
     (n, n_features), k = X.shape, draws.shape[1]
     centres, best_centres = np.empty((k, n_features)), np.empty((k, n_features))
-    labels, best_labels = np.empty(n, np.int64), np.empty(n, np.int64)
-    targets, costs, lowest = np.empty(n, np.int64), np.empty((k, n)), np.empty(n)
+    labels, best_labels = np.empty(n, np.int32), np.empty(n, np.int32)
+    targets, costs, lowest = np.empty(n, np.int32), np.empty((k, n)), np.empty(n)
     cursors, before = np.empty((k, n_features), np.int64), np.empty((k, n_features), np.int64)
     sizes, stale = np.empty(k, np.int64), np.empty(k, np.int64)
     best, best_sweeps = FAR, 0
@@ -75,8 +75,7 @@ def fit(
                             columns[f], orders[f], labels, c, sizes[c], cursors[c, f], before[c, f]
                         )
                         before[c, f] = (sizes[c] - 1) // 2
-                    costs_to(columns, centres[c], 0, MANHATTAN, costs[c])
-                stale[c] = 0
+            refresh_costs(columns, centres, stale, MANHATTAN, costs)
             total = cheapest(costs, targets, lowest)
             sweeps, moved = sweeps + 1, 0
             for i in range(n):

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import copy_into, costs_to
-from harness.kernels.jit import kernel, leaf
+from harness.kernels.distances import copy_into, costs_to, refresh_costs
+from harness.kernels.jit import FAR, kernel, leaf
 
 BLOCK = 32
 
@@ -43,23 +43,27 @@ def seed_centres(
 
     ``draws`` (centres × candidates) is uniform on [0, 1) and the only randomness.
     """
-    n = X.shape[0]
-    lowest, trial, totals = np.empty(n), np.empty(n), np.empty((n + BLOCK - 1) // BLOCK)
+    n, n_candidates = X.shape[0], draws.shape[1]
+    lowest, totals = np.empty(n), np.empty((n + BLOCK - 1) // BLOCK)
+    candidates, trials = np.empty((n_candidates, X.shape[1])), np.empty((n_candidates, n))
+    stale = np.empty(n_candidates, np.int64)
     copy_into(X[int(draws[0, 0] * n)], centres[0])
     costs_to(columns, centres[0], 0, manhattan, costs[0])
     copy_into(costs[0], lowest)
     for c in range(1, centres.shape[0]):
         total = _block_totals(lowest, totals)
-        best = -1.0
-        for draw in draws[c]:
-            row = _row_at(lowest, totals, draw * total)
-            costs_to(columns, X[row], 0, manhattan, trial)
+        for t in range(n_candidates):
+            copy_into(X[_row_at(lowest, totals, draws[c, t] * total)], candidates[t])
+            stale[t] = 1
+        refresh_costs(columns, candidates, stale, manhattan, trials)
+        best, least = 0, FAR
+        for t in range(n_candidates):
             remaining = 0.0
             for i in range(n):
-                remaining += trial[i] if trial[i] < lowest[i] else lowest[i]
-            if best < 0.0 or remaining < best:
-                best = remaining
-                copy_into(X[row], centres[c])
-                copy_into(trial, costs[c])
+                remaining += trials[t, i] if trials[t, i] < lowest[i] else lowest[i]
+            if remaining < least:
+                best, least = t, remaining
+        copy_into(candidates[best], centres[c])
+        copy_into(trials[best], costs[c])
         for i in range(n):
             lowest[i] = costs[c, i] if costs[c, i] < lowest[i] else lowest[i]

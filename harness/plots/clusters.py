@@ -12,7 +12,7 @@ from harness.labels import NOISE, cluster_sizes
 from harness.plots.style import GREY, INK, colour, marker, panels
 from harness.points import Points
 from harness.preparation import Recipe
-from harness.preparation.recipe import principal_axes
+from harness.preparation.components import principal_axes
 from harness.validation.stability import DOUBTFUL, STABLE
 
 # The lines of text that fit in a panel's height.
