@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from harness.cohorts.tables.checks import counted
+from harness.interpretation.disclosure import LEAST_ROWS
 from harness.interpretation.findings import Interpretation
 from harness.interpretation.outcomes import ALPHA
 from harness.interpretation.palette import SHOWN
@@ -46,10 +47,12 @@ def headline(result: "Result") -> str:
 
 def statements(result: "Result", found: Interpretation) -> Iterator[str]:
     verdict = result.verdict
-    yield f"{verdict.sentence} Against a single population, p\N{NBSP}=\N{NBSP}{verdict.p_value:.2g}."
+    p_value = f"p\N{NBSP}=\N{NBSP}{verdict.p_value:.2g}"
+    yield f"{verdict.sentence} Against a single population, {p_value}."
     yield _partition(result)
     if verdict.kind != "none":
-        if result.clustering.borders.leaks:
+        # With stray rows, it would speak of fewer clusters than the table has.
+        if 0 < len(result.clustering.borders.leaks) == len(result.clusters):
             yield result.clustering.borders.reason
         yield from _hidden_by_the_mean(result)
     yield from _against_the_null(result)
@@ -133,7 +136,7 @@ def _trust(result: "Result", cluster: "Cluster") -> tuple[str, bool]:
         return "Not a finding", False
     if width is None:
         return "Nothing to compare it with", False
-    if cluster.size < smallest_real_cluster(len(result.prepared.points)):
+    if cluster.size < max(LEAST_ROWS, smallest_real_cluster(len(result.prepared.points))):
         return "Only stray rows", False
     if jaccard is not None and jaccard < DOUBTFUL:
         return "Dissolves on resampling", False

@@ -44,7 +44,7 @@ def draw_rows(axes: Axes, coordinates: ndarray, labels: ndarray) -> None:
         # Rasterised, so that an SVG does not hold each row's exact position.
         axes.plot(
             x, y, marker(cluster), color=colour(cluster), markersize=size, alpha=0.85,
-            markeredgewidth=0.5 if cluster == NOISE else 0, rasterized=True, gid=str(cluster),
+            markeredgewidth=0.8 if cluster == NOISE else 0, rasterized=True, gid=str(cluster),
         )  # fmt: skip
 
 

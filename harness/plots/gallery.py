@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable
 from functools import partial
+from hashlib import blake2b
 
 from matplotlib.figure import Figure
 
@@ -26,7 +27,7 @@ def run_figures(result: Result, found: Interpretation, figures: Figures) -> dict
         images[name] = render(draw, figures)
 
     def add_shared(name: str, key: Hashable, draw: Callable[[], Figure]) -> None:
-        """A figure of the data alone is drawn once for all runs on it."""
+        """Drawn once for all runs on the same data that have the same ``key``."""
         images[name] = sample.remember((name, key, figures), lambda: render(draw, figures))
 
     plane = sample.remember(
@@ -34,9 +35,12 @@ def run_figures(result: Result, found: Interpretation, figures: Figures) -> dict
     )
     if result.verdict.valley:
         add_shared("verdict", result.seed, lambda: verdict_figure(result.verdict))
-    add("pca", lambda: clusters.scatter(plane, clustering.sample_rows, labels, result.algorithm))
+    # Algorithms often find the very same partition.
+    partition, rows = (blake2b(labels.tobytes()).digest(), result.seed), clustering.sample_rows
+    add_shared("pca", partition, lambda: clusters.scatter(plane, rows, labels, "Principal plane"))
     if (overall := result.metrics.get("silhouette")) is not None:
-        add("silhouette", lambda: clusters.silhouettes(result.scores.widths, labels, overall))
+        widths = result.scores.widths
+        add_shared("silhouette", partition, lambda: clusters.silhouettes(widths, labels, overall))
     if stability := result.stability:
         add("stability", lambda: clusters.stability(stability.jaccards))
     if search := clustering.search:

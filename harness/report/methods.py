@@ -8,6 +8,7 @@ from typing import Any
 from harness.cohorts.tables.checks import counted
 from harness.evaluation import Result
 from harness.interpretation import Interpretation
+from harness.interpretation.disclosure import LEAST_ROWS
 from harness.interpretation.embeddings import TITLES, embedding_settings
 from harness.interpretation.findings import SURVIVAL
 from harness.interpretation.wording import joined, percent
@@ -163,7 +164,10 @@ class Methods:
                 by_test.setdefault(comparison.test, []).append(name)
         if by_test:
             tests = (f"{joined(names)} by the {test} test" for test, names in by_test.items())
-            yield f"We compared {'; '.join(tests)}."
+            yield (
+                f"Between the clusters with at least {LEAST_ROWS} known values, we compared "
+                f"{'; '.join(tests)}."
+            )
         if sum(map(len, by_test.values())) > 1:
             yield f"P-values were corrected by Holm's method {self._cite('holm')}."
         if any("share" in comparison.groups for comparison in found.outcomes.values()):
