@@ -43,14 +43,21 @@ class Sweep:
         mailbox = Mailbox(folder, None if launcher.remote else os.getpid())
         for number in numbers:
             mailbox.post(number, self.jobs[number])
-        if launcher.remote:
-            if error := self._attempt(launcher, mailbox, numbers):
-                raise error  # The mailbox stays, for tasks that are still in the queue.
-            logs = Path(launcher.settings.submitit_folder.partition("%")[0])
-            self._give_up(numbers, f"its SLURM task ended without a result; see the logs in {logs}")
-        else:
-            self._work_around_deaths(launcher, mailbox, numbers)
-        shutil.rmtree(folder, ignore_errors=True)
+        try:
+            if launcher.remote:
+                self._submit(launcher, mailbox, numbers)
+            else:
+                self._work_around_deaths(launcher, mailbox, numbers)
+        finally:
+            # On a cluster, tasks that are still in the queue need it.
+            if not (launcher.remote and self._left(numbers)):
+                shutil.rmtree(folder, ignore_errors=True)
+
+    def _submit(self, launcher: Launcher, mailbox: Mailbox, numbers: list[int]) -> None:
+        if error := self._attempt(launcher, mailbox, numbers):
+            raise HarnessError(explain(error))
+        logs = Path(launcher.settings.submitit_folder.partition("%")[0])
+        self._give_up(numbers, f"its SLURM task ended without a result; see the logs in {logs}")
 
     def _work_around_deaths(self, launcher: Launcher, mailbox: Mailbox, numbers: list[int]) -> None:
         """One worker's death ends them all. The runs then under way are tried again, each alone."""
@@ -77,7 +84,8 @@ class Sweep:
             while True:
                 last = over.wait(POLL_SECONDS)
                 for number, outcome in mailbox.arrivals():
-                    if number not in self.outcomes:  # A requeued task answers twice.
+                    # A task that was requeued may answer twice.
+                    if number not in self.outcomes or not self.outcomes[number].ok:
                         self._report(number, self.runner.log(self.jobs[number], outcome))
                 if last:
                     return

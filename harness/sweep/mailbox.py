@@ -9,9 +9,10 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -32,7 +33,8 @@ class Mailbox:
 
     folder: Path
     sender: int | None
-    import_path: Sequence[str] = field(default_factory=lambda: list(sys.path))
+    import_path: tuple[str, ...] = field(default_factory=lambda: tuple(sys.path))
+    working_folder: Path = field(default_factory=Path.cwd)
 
     def post(self, number: int, job: "Job") -> None:
         (self.folder / f"{number}.job").write_bytes(cloudpickle.dumps(job))
@@ -49,7 +51,7 @@ class Mailbox:
 
     def work(self, config: Mapping[str, Any]) -> None:
         """What a worker runs: the jobs whose numbers are in ``config["batch"]``."""
-        runner = _worker(self.sender, *self.import_path)
+        runner = _worker(self)
         for number in config["batch"]:
             (self.folder / f"{number}.started").touch()
             job = pickle.loads((self.folder / f"{number}.job").read_bytes())
@@ -62,12 +64,14 @@ class Mailbox:
             write_whole(self.folder / "done" / str(number), pickle.dumps(outcome))
 
 
-@cache
-def _worker(sender: int | None, *import_path: str) -> "Runner":
-    if sender is not None:
+@lru_cache(maxsize=1)
+def _worker(mailbox: Mailbox) -> "Runner":
+    """Set this process up, once for each sweep: joblib keeps its workers for the next."""
+    if mailbox.sender is not None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sender answers Ctrl-C.
-        threading.Thread(target=_end_with, args=[sender], daemon=True).start()
-    sys.path += [folder for folder in import_path if folder not in sys.path]
+        threading.Thread(target=_end_with, args=[mailbox.sender], daemon=True).start()
+    os.chdir(mailbox.working_folder)
+    sys.path += [folder for folder in mailbox.import_path if folder not in sys.path]
     from harness.sweep.runner import Runner
 
     return Runner(Location.of(), sweep=True)
@@ -75,12 +79,11 @@ def _worker(sender: int | None, *import_path: str) -> "Runner":
 
 def _end_with(sender: int) -> None:
     """The workers of a killed sweep would otherwise go on, or wait for ever."""
-    while os.name == "posix":  # On Windows, signal 0 is Ctrl-C.
-        parent = os.getppid()
-        try:
+    if os.name != "posix":  # On Windows, signal 0 is Ctrl-C.
+        return
+    parent = os.getppid()
+    with suppress(OSError):
+        while os.getppid() == parent:  # A dead sender takes signals until it is reaped.
             os.kill(sender, 0)
-        except OSError:
-            os._exit(1)
-        time.sleep(0.5)
-        if os.getppid() != parent:  # A sender that is dead but not yet reaped still takes signals.
-            os._exit(1)
+            time.sleep(0.5)
+    os._exit(1)
