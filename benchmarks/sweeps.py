@@ -30,7 +30,7 @@ def kills(folder: Path, scale: float) -> None:
 
     def lane(name: str, n_kills: int, options: tuple[str, ...]) -> str:
         (folder / name).mkdir()
-        n_runs = 6 * n_kills + 10
+        n_runs = 3 * n_kills + 40
         statuses = kill_and_finish(folder / name, n_runs, n_kills, len(name), options)
         hits = sum(status != 0 for status in statuses)
         return f"{name}: {hits} of {n_kills} kills hit; all {n_runs} runs present exactly once"
