@@ -4,7 +4,7 @@ BIN := .venv/bin
 DEMO_DATA := phenotypes,crescents,gaussian_null,icu,icu_outliers,subtypes
 DEMO_ALGORITHMS := kmeans,kmedians,agglomerative,dbscan,mean_shift,fuzzy_cmeans,gmm,hdbscan,spectral
 
-.PHONY: demo ui test test-cluster lint lock
+.PHONY: bench demo ui test test-cluster lint lock
 
 demo: .venv/ready
 	$(BIN)/harness -m dataset=$(DEMO_DATA) algorithm=$(DEMO_ALGORITHMS)
@@ -26,6 +26,13 @@ lint: .venv/dev .venv/ready
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The OPENBLAS variables would hold the peers to an older processor's code.
+THREADS ?= 1
+bench: .venv/ready
+	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.lock -e '.[bench]'
+	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=$(THREADS) \
+		$(BIN)/python -m benchmarks.speed $(PARTS)
 
 lock: .venv/bin/uv
 	$(BIN)/uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 \

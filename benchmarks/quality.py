@@ -10,25 +10,13 @@ import numpy as np
 import harness
 from benchmarks import families
 from benchmarks.suite import agreement, is_real, read_suite
+from benchmarks.timing import heading, row
 from harness.metrics import ari
 from harness.seeds import generator
 
 KINDS = ("clusters", "inconclusive", "none")
 COHORTS = ("phenotypes", "crescents", "icu", "subtypes")
 UNCHECKED = {"n_resamples": 0}
-
-
-def row(*cells):
-    print(
-        "| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells) + " |",
-        flush=True,
-    )
-
-
-def heading(*names):
-    print()
-    row(*names)
-    row(*["---"] * len(names))
 
 
 def verdicts(suite, n_draws):

@@ -1,0 +1,148 @@
+"""Each feature through the command line and through Python, from small tables to a million rows."""
+
+import json
+import tempfile
+from pathlib import Path
+from statistics import fmean
+
+import numpy as np
+import pandas as pd
+
+import harness
+from benchmarks import plain_sweep
+from benchmarks.timing import heading, process, ratio, row, timed
+from harness.cohorts.tables import load_table
+from harness.config.methods import packaged_names
+from harness.preparation import prepare
+from harness.types.protocol import Preparation
+
+HARNESS = ("-m", "harness")
+ROOT = {"PYTHONPATH": str(Path(__file__).resolve().parents[1])}
+
+
+def table(n, n_features):
+    """Three groups that touch, and a fourth of 0.5% of the rows, in column `group`."""
+    rng = np.random.default_rng(n_features)
+    group = rng.choice(4, n, p=[0.45, 0.33, 0.215, 0.005])
+    centres = rng.normal(size=(4, n_features))
+    lengths = np.array([[4], [4], [4], [8]]) * max(1, (n_features / 50) ** 0.25)
+    centres *= lengths / np.linalg.norm(centres, axis=1, keepdims=True)
+    X = (rng.normal(size=(n, n_features)) + centres[group]).round(3)
+    return pd.DataFrame(X).add_prefix("m").assign(group=group)
+
+
+def _on(file, *settings):
+    return (*HARNESS, "dataset=table", f"dataset.path={file}", "dataset.truth=group", *settings)
+
+
+def start_up():
+    heading("Command", "Seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        cache = {"NUMBA_CACHE_DIR": f"{folder}/cache"}
+        for name, arguments in {
+            "`harness --help`": ["--help"],
+            "A mistyped algorithm": ["algorithm=kmean"],
+            "`harness`, first ever: compiles, and creates the store": [],
+            "`harness`, afterwards": ["seed=1"],
+            "`harness`, already finished": ["seed=1"],
+        }.items():
+            fails = "mistyped" in name
+            row(name, process(*HARNESS, *arguments, cwd=folder, env=cache, fails=fails).seconds)
+
+
+def breadth():
+    shapes = [(300, 5), (20_000, 11), (1_000, 100), (200, 5_000)]
+    harness.evaluate(table(100, 3), truth="group")
+    columns = []
+    for shape in shapes:
+        with tempfile.TemporaryDirectory() as folder:
+            columns.append(_features(table(*shape), Path(folder)))
+    heading("Seconds", *(f"{n:,} × {d:,}" for n, d in shapes))
+    for name in columns[0]:
+        row(name, *(column[name] for column in columns))
+
+
+def _features(frame, folder):
+    frame.to_csv(file := folder / "table.csv", index=False)
+    seconds = {}
+
+    def python(name, work):
+        seconds[name], answer = timed(work, budget=0.3)
+        return answer
+
+    cohort = python("Reading", lambda: load_table(file, truth="group"))
+    python("Preparation", lambda: prepare(cohort.features, Preparation()))
+    python("`assess`", lambda: harness.assess(cohort))
+    python("`select`", lambda: harness.select(cohort))
+    result = python("`evaluate`, auto", lambda: harness.evaluate(cohort))
+    for name in (name for name in packaged_names() if name != "auto"):
+        python(f"`evaluate`, {name}", lambda name=name: harness.evaluate(cohort, name))
+    python("`assign`", lambda: harness.assign(result, frame))
+    for name, arguments in {
+        "`harness`, auto, with advisers and report": _on(file, "output=out"),
+        "`harness assign`": (*HARNESS, "assign", "out", file),
+        "`harness report`": (*HARNESS, "report"),
+    }.items():
+        seconds[name] = process(*arguments, cwd=folder).seconds
+    return seconds
+
+
+def scale():
+    heading("`harness` on rows × 11", "Seconds", "Peak MB", "ARI", "Smallest cluster")
+    with tempfile.TemporaryDirectory() as folder:
+        process(*HARNESS, cwd=folder)
+        for n, algorithm in ((10**5, "auto"), (10**6, "auto"), (10**6, "kmeans"), (10**6, "gmm")):
+            if not (file := Path(folder, f"{n}.csv")).exists():
+                table(n, 11).to_csv(file, index=False)
+            out = Path(folder, f"{algorithm}{n}")
+            cost = process(*_on(file, f"algorithm={algorithm}", f"output={out}"), cwd=folder)
+            result = json.loads((out / "result.json").read_text())
+            smallest = f"{result['clusters'][-1]['size'] / n:.2%}"
+            megabytes = round(cost.megabytes)
+            row(f"{n:,}, {algorithm}", cost.seconds, megabytes, result["metrics"]["ari"], smallest)
+
+
+def reading():
+    heading("A million rows", "Ours, s", "pandas, s", "Ours over pandas")
+    numbers = table(10**6, 11)
+    mixed = numbers.assign(
+        patient_id=[f"{i:08d}" for i in range(10**6)],
+        site=np.array(["Ålesund", "Bergen", "Oslo"])[numbers.index % 3],
+        crp=(numbers["m0"].abs() * 10).round(1).astype(str).mask(numbers["m1"] > 2, "<0.5"),
+    )
+    european = {"sep": ";", "decimal": ",", "encoding": "cp1252"}
+    cases = {
+        "12 numeric columns": (numbers, {}),
+        "with ids, categories and detection limits": (mixed, {}),
+        "with ids and categories, as European Excel saves": (mixed.drop(columns="crp"), european),
+    }
+    with tempfile.TemporaryDirectory() as folder:
+        for name, (frame, options) in cases.items():
+            frame.to_csv(file := Path(folder, "table.csv"), index=False, **options)
+            ours = timed(lambda file=file: load_table(file), 5)[0]
+            theirs = timed(lambda file=file, options=options: pd.read_csv(file, **options), 5)[0]
+            row(name, ours, theirs, ratio(ours, theirs))
+
+
+def sweep():
+    """`make demo` against benchmarks/plain_sweep.py, each as a whole process on a new store."""
+    demo = (
+        "-m",
+        f"dataset={','.join(plain_sweep.DATASETS)}",
+        f"algorithm={','.join(plain_sweep.FITS)}",
+    )
+    with tempfile.TemporaryDirectory() as warm_up, tempfile.TemporaryDirectory() as folder:
+        process(*HARNESS, cwd=warm_up)
+        ours = process(*HARNESS, *demo, cwd=folder)
+        own = [json.loads(file.read_text()) for file in Path(folder).glob("results/*/result.json")]
+        theirs = process("-m", "benchmarks.plain_sweep", cwd=folder, env=ROOT)
+        plain = json.loads(Path(folder, "plain.json").read_text())
+    heading("Demo sweep", "Ours, s", "Plain, s", "Ratio", "Mean ARI, ours", "Mean ARI, plain")
+    row("Whole process", ours.seconds, theirs.seconds, ratio(theirs.seconds, ours.seconds), "", "")
+    for name in plain_sweep.FITS:
+        a, b = ([run for run in runs if run["algorithm"] == name] for runs in (own, plain))
+        spent = sum(run["seconds"][step] for run in a for step in ("fit", "stability", "scores"))
+        other = sum(run["seconds"] for run in b)
+        own_ari = fmean(run["metrics"]["ari"] for run in a if "ari" in run["metrics"])
+        other_ari = fmean(run["ari"] for run in b if run["ari"] is not None)
+        row(name, spent, other, ratio(other, spent), own_ari, other_ari)
