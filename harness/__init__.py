@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     )
     from harness.errors import HarnessError
     from harness.evaluation import Result
+    from harness.interpretation import interpret
     from harness.types.cohort import Cohort
 
 __all__ = [
@@ -28,6 +29,7 @@ __all__ = [
     "assign",
     "bootstrap_stability",
     "evaluate",
+    "interpret",
     "k_distances",
     "metrics",
     "select",
@@ -39,7 +41,8 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'harness' has no attribute {name!r}")
     if name in ("algorithms", "metrics"):
         return import_module(f"harness.{name}")
-    return getattr(import_module("harness.api"), name)
+    module = "harness.interpretation" if name == "interpret" else "harness.api"
+    return getattr(import_module(module), name)
 
 
 def __dir__() -> list[str]:

@@ -14,10 +14,12 @@ from harness.checks import require_choice
 from harness.errors import HarnessError
 from harness.seeds import generator
 from harness.threads import parallel_map
+from harness.types.protocol import QUADRATIC_ROWS
 
 METRICS = ("euclidean", "manhattan")
 # The most rows for which a distance matrix is kept: 72 MB.
 MATRIX_ROWS = 3000
+WIDE_COLUMNS = 64
 # Beyond this, sums of squared distances overflow.
 LARGEST_VALUE = 1e100
 
@@ -99,6 +101,40 @@ class Points:
         """The mean squared distance of a row from the grand mean."""
         return self.remember("variance", lambda: float(sum(map(np.var, self.columns))))
 
+    @property
+    def wide(self) -> bool:
+        """Whether matrix products beat plain loops over the columns."""
+        return self.X.shape[1] >= WIDE_COLUMNS and not self.manhattan
+
+    @property
+    def rotated(self) -> "Points":
+        """Points with the same Euclidean distances and no more columns than rows."""
+
+        def compute() -> Points:
+            if self._origin is not None:
+                return self._origin[0].rotated.subset(self._origin[1])
+            values, vectors = np.linalg.eigh(self._products())
+            return Points(vectors * np.sqrt(values.clip(0)))
+
+        return self if self.X.shape[1] <= 2 * len(self) else self.remember("rotated", compute)
+
+    def _products(self) -> ndarray:
+        # About a typical value of each column: rounding stays small, and whole numbers exact.
+        few = np.sort(self.X[:: -(-len(self) // 5)], axis=0)
+        shifted = self.X - few[len(few) // 2]
+        return shifted @ shifted.T
+
+    def pair_distances(self) -> ndarray:
+        """The distance of each pair of rows, in the order of SciPy's ``pdist``."""
+        if len(self) > QUADRATIC_ROWS:
+            raise HarnessError(
+                f"This method holds all distances, so it takes at most {QUADRATIC_ROWS:,} rows, not "
+                f"{len(self):,}. harness.evaluate fits it on a sample and labels the rest."
+            )
+        if self._origin is not None or self.wide:
+            return squareform(self.distances(), checks=False)
+        return kernels.distances.pairs(self.X, self.columns, self.manhattan)
+
     def distances(self) -> ndarray:
         """The n × n matrix. It is kept up to ``MATRIX_ROWS`` rows."""
 
@@ -106,15 +142,20 @@ class Points:
             if self._origin is not None:
                 whole, rows = self._origin
                 return kernels.distances.submatrix(whole.distances(), rows)
-            return kernels.distances.matrix(self.X, self.columns, self.manhattan)
+            if not self.wide or len(self) > QUADRATIC_ROWS:
+                return squareform(self.pair_distances())
+            squares = self._products()
+            scale = np.add.outer(squares.diagonal(), squares.diagonal())
+            squares *= -2
+            squares += scale
+            squares[squares < np.multiply(scale, 1e-14, out=scale)] = 0  # Copies of a row.
+            return np.sqrt(squares, out=squares)
 
         return self.remember("distances", compute) if len(self) <= MATRIX_ROWS else compute()
 
     def distance_quantile(self, share: float) -> float:
         """As R's ``quantile(dist(X))``, but never 0: it serves as a radius or a bandwidth."""
-        lengths = self.remember(
-            "ascending distances", lambda: np.sort(squareform(self.distances(), checks=False))
-        )
+        lengths = self.remember("ascending distances", lambda: np.sort(self.pair_distances()))
         if (first_positive := int(lengths.searchsorted(0, "right"))) == lengths.size:
             return 1.0
         below, beyond = divmod(max(share * (lengths.size - 1), first_positive), 1)
@@ -124,10 +165,17 @@ class Points:
     def neighbours(self, k: int) -> tuple[ndarray, ndarray]:
         """Each row's k nearest other rows, or all if there are fewer, and the distances to them."""
         width = min(1 << max(4, (k - 1).bit_length()), len(self) - 1)  # Serves many values of k.
-        rows, lengths = self.remember(
-            ("neighbours", width),
-            lambda: kernels.distances.nearest(self.columns, self.X, width, self.manhattan, True),
-        )
+
+        def compute() -> tuple[ndarray, ndarray]:
+            if len(self) <= MATRIX_ROWS:
+                known = self.distances()
+                return kernels.distances.nearest(self.columns, self.X, width, self.manhattan, known)
+            from sklearn.neighbors import NearestNeighbors
+
+            search = NearestNeighbors(n_neighbors=width, metric=self.metric).fit(self.X)
+            return search.kneighbors()[::-1]
+
+        rows, lengths = self.remember(("neighbours", width), compute)
         return rows[:, :k], lengths[:, :k]
 
     def nearest_to(self, queries: ndarray, k: int = 1) -> tuple[ndarray, ndarray]:
@@ -136,7 +184,7 @@ class Points:
         step = max(1, 50_000_000 // self.X.size)
         parts = parallel_map(
             lambda start: kernels.distances.nearest(
-                columns, queries[start : start + step], k, self.manhattan, False
+                columns, queries[start : start + step], k, self.manhattan, np.empty((0, 0))
             ),
             range(0, max(len(queries), 1), step),
         )

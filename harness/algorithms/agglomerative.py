@@ -3,7 +3,6 @@
 import numpy as np
 from numpy import ndarray
 from scipy.cluster.hierarchy import linkage
-from scipy.spatial.distance import squareform
 
 from harness import kernels
 from harness.algorithms.base import Clusterer
@@ -40,4 +39,4 @@ class Agglomerative(Clusterer):
     def _tree(self, points: Points) -> ndarray:
         if len(points) == 1:
             return np.empty((0, 4))
-        return linkage(squareform(points.distances(), checks=False), self.linkage)
+        return linkage(points.pair_distances(), self.linkage)

@@ -77,6 +77,12 @@ class KMeans(_NearestCentre):
     centre_metric = "euclidean"
     euclidean_only = True
 
+    def _fit(self, points: Points) -> None:
+        super()._fit(points.rotated)
+        if points.rotated is not points:
+            members = self.labels_ == np.arange(len(self.cluster_centers_))[:, None]
+            self.cluster_centers_ = members @ points.X / members.sum(axis=1, keepdims=True)
+
     def _best_start(self, points: Points, draws: ndarray) -> Fit:
         return kernels.kmeans.fit(points.X, points.columns, draws, int(self.max_iter))
 

@@ -10,6 +10,9 @@ from harness.checks import require_above, require_choice, require_count
 from harness.labels import number_by_size
 from harness.points import MATRIX_ROWS, Points
 
+# From here, scikit-learn's k-d tree beats the matrix if the columns are few.
+TREE_ROWS = 700
+
 
 class DBSCAN(Clusterer):
     """A row is a core row if ``min_samples`` rows, itself included, lie within ``eps``.
@@ -60,7 +63,7 @@ def _along_widest(points: Points) -> tuple[ndarray, ndarray, Points]:
 
 
 class HDBSCAN(Clusterer):
-    """scikit-learn's HDBSCAN, on the shared distance matrix while the rows allow one."""
+    """scikit-learn's HDBSCAN, on the shared distance matrix where that is quicker."""
 
     def __init__(
         self,
@@ -80,7 +83,7 @@ class HDBSCAN(Clusterer):
         require_choice("cluster_selection_method", self.cluster_selection_method, ("eom", "leaf"))
 
     def _fit(self, points: Points) -> None:
-        shared = len(points) <= MATRIX_ROWS
+        shared = len(points) <= (MATRIX_ROWS if points.wide else TREE_ROWS)
         model = cluster.HDBSCAN(
             min_cluster_size=self.min_cluster_size,
             min_samples=min(self.min_samples or self.min_cluster_size, len(points)),

@@ -1,11 +1,11 @@
-"""Gaussian mixtures: scikit-learn's EM, started from the best of many k-means fits."""
+"""Gaussian mixtures: scikit-learn's EM, started from the best of a few k-means fits."""
 
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
-from sklearn import mixture
+from sklearn import config_context, mixture
 
 from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import KMeans
@@ -20,6 +20,7 @@ COVARIANCE_TYPES = ("full", "diag", "tied", "spherical")
 RIDGE = 1e-6
 # A full covariance matrix for more columns than this is too slow and too poorly estimated.
 MATRIX_COLUMNS = 500
+KMEANS_STARTS = 5
 
 
 class GaussianMixture(Clusterer):
@@ -57,26 +58,37 @@ class GaussianMixture(Clusterer):
                 f"A {self.covariance_type} covariance takes at most {MATRIX_COLUMNS} columns; "
                 "choose diag or spherical, or reduce the columns with PCA."
             )
-        variances = points.columns.var(axis=1)
+        variances = points.remember("column variances", lambda: points.columns.var(axis=1))
         ridge = RIDGE * (variances[variances > 0].min() if variances.any() else 1.0)
+        kmeans = KMeans(self.n_clusters, n_init=KMEANS_STARTS, random_state=self.random_state)
         start = points.remember(
             ("mixture start", self.n_clusters, repr(self.random_state)),
-            lambda: KMeans(self.n_clusters, random_state=self.random_state).fit_points(points),
+            lambda: kmeans.fit_points(points),
         )
-        self.model_ = self._started_from(start, ridge).fit(X)
-        shares = self.model_.predict_proba(X)
-        self.labels_, used = number_by_size(shares.argmax(axis=1))
-        self.order_ = np.concatenate([used, np.delete(np.arange(shares.shape[1]), used)])
-        self.memberships_ = shares[:, self.order_]
-        self.cluster_centers_ = self.model_.means_[self.order_]
-        self.bic_, self.n_iter_ = float(self.model_.bic(X)), self.model_.n_iter_
-        self.defect_ = None
-        if self._collapsed(X, ridge, shares.sum(axis=0).min()):
-            self.defect_ = Flag(
-                "collapsed_mixture",
-                "A mixture component collapsed onto a few rows or tied values, "
-                "so its likelihood means nothing.",
-            )
+        self.model_, self._rows = self._started_from(start, ridge), X
+        with config_context(assume_finite=True, skip_parameter_validation=True):
+            self.labels_, used = number_by_size(self.model_.fit_predict(X))
+        self.order_ = np.concatenate([used, np.delete(np.arange(self.model_.n_components), used)])
+        self.cluster_centers_, self.n_iter_ = self.model_.means_[self.order_], self.model_.n_iter_
+
+    # These three cost as much as a short fit, and a bootstrap needs none of them.
+    @property
+    def memberships_(self) -> ndarray:
+        return self.model_.predict_proba(self._rows)[:, self.order_]
+
+    @property
+    def bic_(self) -> float:
+        return float(self.model_.bic(self._rows))
+
+    @property
+    def defect_(self) -> Flag | None:
+        if not self._collapsed(self._rows):
+            return None
+        return Flag(
+            "collapsed_mixture",
+            "A mixture component collapsed onto a few rows or tied values, "
+            "so its likelihood means nothing.",
+        )
 
     def _started_from(self, start: KMeans, ridge: float) -> mixture.GaussianMixture:
         k, n_features = start.cluster_centers_.shape
@@ -98,9 +110,10 @@ class GaussianMixture(Clusterer):
             random_state=0,
         )
 
-    def _collapsed(self, X: ndarray, ridge: float, least_rows: float) -> bool:
+    def _collapsed(self, X: ndarray) -> bool:
         """Whether a component is flat in a direction where the data as a whole is not."""
-        floor, spreads = 10 * ridge, self.model_.covariances_
+        floor, spreads = 10 * self.model_.reg_covar, self.model_.covariances_
+        least_rows = self.model_.weights_.min() * len(X)
         if self.covariance_type == "spherical":
             return bool(least_rows < 2 or spreads.min() < floor)
         if self.covariance_type == "diag":

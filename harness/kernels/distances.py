@@ -150,16 +150,13 @@ def cheapest(costs: ndarray, labels: ndarray, lowest: ndarray) -> float:
 
 
 @kernel
-def matrix(X: ndarray, columns: ndarray, manhattan: bool) -> ndarray:
-    """All distances, exactly symmetric."""
+def pairs(X: ndarray, columns: ndarray, manhattan: bool) -> ndarray:
+    """The distance of each pair of rows, in the order of SciPy's ``pdist``."""
     n = X.shape[0]
-    out = np.zeros((n, n))
-    for i in range(n):
-        distances_to(columns, X[i], i + 1, manhattan, out[i, i + 1 :])
-    for block in range(0, n, 16):  # Mirrored in strips that stay in the cache.
-        for j in range(block + 1, n):
-            for i in range(block, min(block + 16, j)):
-                out[j, i] = out[i, j]
+    out, start = np.empty(n * (n - 1) // 2), 0
+    for i in range(n - 1):
+        distances_to(columns, X[i], i + 1, manhattan, out[start : start + n - 1 - i])
+        start += n - 1 - i
     return out
 
 
@@ -175,20 +172,23 @@ def submatrix(distances: ndarray, rows: ndarray) -> ndarray:
 
 @kernel
 def nearest(
-    columns: ndarray, queries: ndarray, k: int, manhattan: bool, skip_own: bool
+    columns: ndarray, queries: ndarray, k: int, manhattan: bool, own_distances: ndarray
 ) -> tuple[ndarray, ndarray]:
     """The k nearest rows to each query, and their distances, nearest first.
 
-    With ``skip_own``, query i is row i and not its own neighbour. Ties go to the earlier row.
+    Unless ``own_distances`` is empty, query i is row i and not its own neighbour, and that matrix
+    is read instead of computing. Ties go to the earlier row.
     """
     n = columns.shape[1]
     found = np.zeros((queries.shape[0], k), np.int64)
     lengths = np.empty((queries.shape[0], k))
     costs = np.empty(n)
     for q in range(queries.shape[0]):
-        costs_to(columns, queries[q], 0, manhattan, costs)
-        if skip_own:
+        if own_distances.size:
+            copy_into(own_distances[q], costs)
             costs[q] = FAR
+        else:
+            costs_to(columns, queries[q], 0, manhattan, costs)
         for place in range(k):
             lengths[q, place] = FAR
         worst = FAR
@@ -200,7 +200,7 @@ def nearest(
                     place -= 1
                 lengths[q, place], found[q, place] = costs[row], row
                 worst = lengths[q, k - 1]
-        if not manhattan:
+        if not (manhattan or own_distances.size):
             for place in range(k):
                 lengths[q, place] = np.sqrt(lengths[q, place])
     return found, lengths

@@ -121,7 +121,9 @@ def _build(points: Points) -> _Graph:
     flat = coordinates[:, :3].var(axis=0).sum() >= FLAT_SHARE * X.var(axis=0).sum()
     views = (CLOSE, WIDE_IF_FLAT if flat else WIDE)
     widths = {view: min(view.neighbours, max(3, n // 4), n - 1) for view in views}
-    neighbours, lengths = Points(X, points.metric).neighbours(max(widths.values()))
+    untouched = np.array_equal(X, points.X)  # Then the distances are already known.
+    spread = points if untouched else Points(X, points.metric)
+    neighbours, lengths = spread.neighbours(max(widths.values()))
     spacing = lengths[:, :SPACING_NEIGHBOURS].mean(axis=1)
     spacing = np.maximum(spacing, 1e-9 * spacing.max() or 1.0)
     links = {view: _links(neighbours[:, :width], spacing) for view, width in widths.items()}

@@ -115,7 +115,7 @@ def _try(method: Method, params: Params, points: Points, seed: int) -> Trial:
     except Exception as error:  # An estimator may refuse one setting; the others still count.
         failure = Flag("failed_fit", "The fit failed.", str(error) or type(error).__name__)
         return Trial(method, params, defect=failure)
-    if (needed := NEEDS.get(method.objective)) and not hasattr(partition.estimator, needed):
+    if (needed := NEEDS.get(method.objective)) and needed not in dir(partition.estimator):
         raise HarnessError(f"The objective {method.objective} does not apply to {method.name}.")
     if flaw := defect(partition):
         return Trial(method, params, partition, defect=flaw)

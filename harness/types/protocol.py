@@ -6,7 +6,7 @@ from harness.checks import require_choice, require_count
 from harness.errors import HarnessError
 
 MIN_ROWS = 10
-# The most rows that a method with quadratic memory may be given: 1.6 GB of distances and tree.
+# The most rows that a method with quadratic memory may be given: 800 MB of distances.
 QUADRATIC_ROWS = 10_000
 
 

@@ -174,3 +174,22 @@ def test_exp_and_log_match_numpy():
     for x in np.random.default_rng(0).uniform(-700, 700, 500):
         assert elementary.exp(x) == approx(np.exp(x), rel=1e-12, abs=0)
         assert elementary.log(np.exp(x)) == approx(x, rel=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(40, 3), (40, 70), (40, 300), (MATRIX_ROWS + 1, 2)], ids=str)
+def test_shared_geometry_matches_scipy(shape):
+    X = np.random.default_rng(0).normal(size=shape) + 1e6
+    X[1] = X[0]
+    points, expected, rows = Points(X), cdist(X, X), np.arange(0, 40, 3)
+    assert np.allclose(points.distances(), expected) and points.distances()[0, 1] == 0
+    assert np.allclose(points.neighbours(5)[1], np.sort(expected)[:, 1:6])
+    part = points.subset(rows)
+    for same in (part, part.rotated):
+        assert np.allclose(same.distances(), expected[np.ix_(rows, rows)])
+
+
+def test_kmeans_on_more_columns_than_rows():
+    X, _ = blobs(0, n=30, n_features=200, apart=20)
+    ours, theirs = KMeans(3, random_state=0).fit(X), cluster.KMeans(3, n_init=25).fit(X)
+    assert ours.inertia_ == approx(theirs.inertia_)
+    assert np.array_equal(ours.predict(X), ours.labels_)
