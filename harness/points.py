@@ -128,8 +128,8 @@ class Points:
         """The distance of each pair of rows, in the order of SciPy's ``pdist``."""
         if len(self) > QUADRATIC_ROWS:
             raise HarnessError(
-                f"This method holds all distances, so it takes at most {QUADRATIC_ROWS:,} rows, not "
-                f"{len(self):,}. harness.evaluate fits it on a sample and labels the rest."
+                f"This method holds all distances, so it takes at most {QUADRATIC_ROWS:,} rows, "
+                f"not {len(self):,}. harness.evaluate fits it on a sample and labels the rest."
             )
         if self._origin is not None or self.wide:
             return squareform(self.distances(), checks=False)

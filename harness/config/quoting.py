@@ -1,5 +1,6 @@
 """Let people type paths and column names as they are, where Hydra's grammar would trip."""
 
+import re
 from pathlib import Path
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
@@ -9,6 +10,8 @@ from hydra.errors import HydraException
 from harness.errors import HarnessError
 
 PATH_KEYS = ("dataset.path", "output")
+# With a slash or an extension, Hydra cannot take it for a number or a truth value.
+PLAIN_PATH = r"(?a)[\w./-]*(/|\.[a-df-z])[\w./-]*"
 
 
 def as_override(argument: str, multirun: bool) -> str:
@@ -18,6 +21,8 @@ def as_override(argument: str, multirun: bool) -> str:
         raise HarnessError(f"Cannot read '{argument}': a setting is written NAME=VALUE.")
     quoted = f"{key}={_quote(value)}"
     if key.lstrip("+") in PATH_KEYS and not value.startswith(("'", '"')) and value != "null":
+        if re.fullmatch(PLAIN_PATH, value):
+            return argument
         exists = Path(value).expanduser().exists() if len(value) < 255 else False
         if exists or not (multirun or "${" in value):
             return quoted

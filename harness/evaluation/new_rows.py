@@ -23,6 +23,7 @@ from harness.types.protocol import Protocol
 
 # With fewer rows than this, shares and a fresh clustering say nothing about replication.
 COHORT_ROWS = 30
+STRAY_SHARE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +43,15 @@ def assign_cohort(saved: SavedModel, cohort: Cohort, method: Method | None, seed
     flags = [*cohort.flags, *flags]
     with many_small_fits():
         rows = _assignments(saved, features, seed)
-        table, features = rows.table(cohort), features[rows.used]
+        # A few wild rows would each take a cluster of the fresh clustering; many are a finding.
+        few = rows.unfamiliar.sum() <= STRAY_SHARE * rows.used.sum()
+        compared = rows.used & ~rows.unfamiliar if few else rows.used
+        table, features = rows.table(cohort), features[compared]
         if len(features) < COHORT_ROWS or len(saved.sizes) < 2:
             note = f"Replication needs two clusters and at least {COHORT_ROWS} measured rows."
             return Assigned(rows.labels, table, None, note, tuple(flags))
         fresh, note = _fresh_labels(saved, features, method, seed)
-    labels = rows.labels[rows.used]
+    labels = rows.labels[compared]
     replication = replicate(
         np.array(saved.sizes) / saved.n_rows,
         pd.DataFrame(saved.profiles, dtype=float),

@@ -39,6 +39,7 @@ WIDE_IF_FLAT = View(30, 1.0, 1.5, 1.2)
 WIDE = View(30, 1.1, 2.0, 0.5)
 FLAT_SHARE = 0.99  # Of the variance, in three components.
 LARGEST_LEAK = 2.0
+GAP = 0.2  # A leak below this is called a gap; above it, a valley.
 # A smaller cluster is stray rows, and counts as wrongly left out. Tiny tables allow fewer.
 FEWEST_ROWS = 5
 # A noise row is rightly left out if it is this many times sparser than the nearest cluster.
@@ -67,7 +68,7 @@ class Borders:
             return f"Its {k} clusters are no better separated than slices of one population."
         if clear < k:
             return f"Only {clear} of its {k} clusters are set apart by gaps or valleys."
-        kind = "gaps" if max(self.leaks) < CLOSE.limit else "valleys in the density"
+        kind = "gaps" if max(self.leaks) < GAP else "valleys in the density"
         return (
             f"Its {k} clusters are set apart by {kind}: no border carries more than "
             f"{max(self.leaks):.0%} of the neighbour links that cross the middle of its cluster."
