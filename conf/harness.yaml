@@ -20,6 +20,7 @@ figures:
   format: png # or svg
   dpi: 300
   projections: [] # Besides PCA: [tsne, umap]. They are pictures only.
+  neighbours: null # t-SNE's perplexity and UMAP's n_neighbors; by default 30 and 15.
 
 hydra:
   output_subdir: null

@@ -13,16 +13,16 @@ PERPLEXITY = 30
 NEIGHBOURS = 15
 
 
-def embedding_settings(name: str, n_rows: int) -> dict[str, int]:
-    """The libraries' defaults, lowered for a table too short for them."""
+def embedding_settings(name: str, n_rows: int, neighbours: int | None) -> dict[str, int]:
+    """``neighbours`` or the library's default, lowered for a table too short for it."""
     if name == "tsne":
-        return {"perplexity": min(PERPLEXITY, (n_rows - 1) // 3)}
-    return {"n_neighbors": min(NEIGHBOURS, n_rows - 1)}
+        return {"perplexity": min(neighbours or PERPLEXITY, (n_rows - 1) // 3)}
+    return {"n_neighbors": min(neighbours or NEIGHBOURS, n_rows - 1)}
 
 
-def embed(name: str, points: Points, seed: int) -> ndarray:
+def embed(name: str, points: Points, neighbours: int | None, seed: int) -> ndarray:
     """Two coordinates for each row."""
-    shared = embedding_settings(name, len(points))
+    shared = embedding_settings(name, len(points), neighbours)
     options = {"metric": points.metric, "random_state": derive_seed(seed, name), **shared}
     if name == "tsne":
         from sklearn.manifold import TSNE

@@ -62,14 +62,16 @@ def run_figures(result: Result, found: Interpretation, figures: Figures) -> dict
     if (follow_up := result.cohort.survival) and len(found.survival_curves):
         add("survival", lambda: cohort.survival(found.survival_curves, str(follow_up.time.name)))
     for name in figures.projections:
-        add(name, partial(_picture, name, result))
+        add(name, partial(_picture, name, figures.neighbours, result))
     return images
 
 
-def _picture(name: str, result: Result) -> Figure:
+def _picture(name: str, neighbours: int | None, result: Result) -> Figure:
     clustering, title = result.clustering, TITLES[name]
     sample, seed = clustering.sample, result.seed
-    coordinates = sample.remember((name, seed), lambda: embed(name, sample, seed))
+    coordinates = sample.remember(
+        (name, neighbours, seed), lambda: embed(name, sample, neighbours, seed)
+    )
     projection = clusters.Projection(coordinates, (f"{title} 1", f"{title} 2"))
     return clusters.scatter(
         projection, clustering.sample_rows, clustering.labels, f"{title}, a picture only"

@@ -14,6 +14,7 @@ from harness.interpretation.findings import SURVIVAL
 from harness.interpretation.wording import joined, percent
 from harness.outputs.identity import versions
 from harness.preparation.recipe import KNN_NEIGHBOURS
+from harness.types.job import Figures
 from harness.validation.verdict import DRAWS
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
@@ -53,14 +54,14 @@ def settings_text(params: Mapping[str, Any]) -> str:
 class Methods:
     """``text`` is the paragraph, and ``references`` the works that it cites."""
 
-    def __init__(self, result: Result, found: Interpretation, projections: tuple[str, ...]) -> None:
+    def __init__(self, result: Result, found: Interpretation, figures: Figures) -> None:
         self._result, self._cited = result, set[str]()
         sentences = (
             *self._preparation(),
             *self._clustering(),
             *self._validation(),
             *self._interpretation(found),
-            *map(self._projection, projections),
+            *(self._projection(name, figures.neighbours) for name in figures.projections),
             self._software(),
         )
         self.text = " ".join(sentences)
@@ -175,8 +176,9 @@ class Methods:
         if SURVIVAL in found.outcomes and len(found.survival_curves):
             yield f"Survival is the product-limit estimate {self._cite('kaplan_meier')}."
 
-    def _projection(self, name: str) -> str:
-        settings = settings_text(embedding_settings(name, len(self._result.clustering.sample)))
+    def _projection(self, name: str, neighbours: int | None) -> str:
+        n_rows = len(self._result.clustering.sample)
+        settings = settings_text(embedding_settings(name, n_rows, neighbours))
         return f"{TITLES[name]} {self._cite(name)} with {settings} served for display only."
 
     def _software(self) -> str:

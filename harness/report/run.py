@@ -76,7 +76,7 @@ def report_files(
         outcomes={name: (c, _shown(c.groups)) for name, c in found.outcomes.items()},
         truth=found.truth[[name for name in found.truth if name in groups]],
         data=data.html,
-        methods=Methods(result, found, figures.projections),
+        methods=Methods(result, found, figures),
         least_rows=LEAST_ROWS,
     )
     return {name: text.encode() for name, text in files.items()}

@@ -15,17 +15,20 @@ from harness.types.protocol import Preparation, Protocol
 
 @dataclass(frozen=True)
 class Figures:
-    """``projections`` are drawn besides the principal components."""
+    """``projections`` are drawn besides PCA, each row looking at about ``neighbours`` others."""
 
     format: str = "png"
     dpi: int = 300
     projections: tuple[str, ...] = ()
+    neighbours: int | None = None
 
     def __post_init__(self) -> None:
         require_choice("figures.format", self.format, ("png", "svg"))
         require_count("figures.dpi", self.dpi, 30)
         if self.dpi > 1200:
             raise HarnessError(f"figures.dpi can be at most 1200, not {self.dpi}.")
+        if self.neighbours is not None:
+            require_count("figures.neighbours", self.neighbours, 2)
         given: Any = self.projections or ()
         names = given if isinstance(given, list | tuple) else [given]
         for name in names:

@@ -187,9 +187,10 @@ def test_the_printed_command_repeats_the_run(run, opened, cli, workdir):
 def test_projections_come_on_request_as_pictures_only(run, name):
     if name == "umap":
         pytest.importorskip("umap")
-    out = run(f"figures.projections=[{name}]", "dataset.n=30")
+    out = run(f"figures.projections=[{name}]", "figures.neighbours=4", "dataset.n=30")
     assert (out / f"plots/{name}.png").is_file()
     assert (out / "report.html").read_text().count("A picture only") == 1
+    assert "= 4 served for display only" in (out / "report.html").read_text()
 
 
 def test_a_projection_that_cannot_be_drawn_is_refused_at_once(cli, monkeypatch):
