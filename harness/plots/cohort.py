@@ -11,7 +11,7 @@ from numpy import ndarray
 from harness.interpretation.description import round_step
 from harness.interpretation.palette import GREY, SHOWN, colour
 from harness.plots.png import BAND
-from harness.plots.style import ACCENT, INK, panels
+from harness.plots.style import ACCENT, INK, drawable, panels
 
 SCREE_COMPONENTS = 40
 # More bands than this hide the curves.
@@ -51,7 +51,7 @@ def survival(curves: pd.DataFrame, time_name: str) -> Figure:
 
     axes.set(
         title="Survival by cluster",
-        xlabel=f"Follow-up ({time_name[:50]})",
+        xlabel=f"Follow-up ({time_name[:50]})" if drawable(time_name) else "Follow-up",
         ylabel="Share without the event",
         xticks=ticks,
         xlim=(-0.06 * end, 1.02 * end),

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont, get_font
 
 from harness.interpretation.palette import GREY, PALETTE, colour
 from harness.labels import NOISE
@@ -40,6 +41,12 @@ SETTINGS: dict[Any, Any] = {
 def marker(cluster: int) -> str:
     """The shape changes each time the colours run out."""
     return "x" if cluster == NOISE else MARKERS[cluster // len(PALETTE) % len(MARKERS)]
+
+
+def drawable(text: str) -> bool:
+    """Whether the font has every letter; it would draw a box for any other."""
+    font = get_font(findfont(FontProperties()))
+    return all(font.get_char_index(ord(letter)) for letter in text)
 
 
 def panels(

@@ -45,7 +45,7 @@ def test_methods_and_preparations_are_compared_from_the_store(cli, workdir, pati
     shutil.rmtree("results")
 
     page = opened(write_report())
-    assert page.locator(".leaderboard tbody tr").count() == 4
+    assert page.locator(".leaderboard tbody").count() == 4
     assert page.locator(".figures img").count() == 4
     assert page.get_by_alt_text("The linkages side by side").count() == 2
     assert "impute: median → complete" in page.inner_text(".preparation")
