@@ -6,6 +6,7 @@ python benchmarks/sweeps.py [kills] [thousand] [workers]
 import argparse
 import mmap
 import os
+import platform
 import re
 import sys
 import tempfile
@@ -17,12 +18,16 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 
 from tests.support import command
-from tests.sweeps.support import KMEANS, audit, kill_and_finish, results, started
+from tests.sweeps.support import CHEAP, audit, kill_and_finish, results, started
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+SMALL = (
+    "dataset=crescents", "dataset.n=30", *CHEAP,
+    "algorithm=hdbscan", "algorithm.min_cluster_size=5", "algorithm.min_samples=3",
+)  # fmt: skip
 # Tuned, with the default protocol and figures.
 USUAL = ("dataset=icu", "algorithm=kmeans")
-N_USUAL = 60
+N_USUAL = 50
 
 
 def kills(folder: Path, scale: float) -> None:
@@ -35,7 +40,7 @@ def kills(folder: Path, scale: float) -> None:
         hits = sum(status != 0 for status in statuses)
         return f"{name}: {hits} of {n_kills} kills hit; all {n_runs} runs present exactly once"
 
-    counts = [max(2, round(n * scale)) for n in (40, 10)]
+    counts = [max(2, round(n * scale)) for n in (35, 15)]
     with ThreadPoolExecutor(2) as pool:
         print(*pool.map(lane, ["serial", "joblib"], counts, [(), ("-j2",)]), sep="\n")
 
@@ -43,7 +48,7 @@ def kills(folder: Path, scale: float) -> None:
 def thousand(folder: Path, scale: float) -> None:
     """Memory and cost along a sweep of the cheapest runs, then its repeat and its leaderboard."""
     n = max(20, round(1000 * scale))
-    arguments = ("-m", *KMEANS, f"seed=range({n})")
+    arguments = ("-m", *SMALL, f"seed=range({n})")
     marks, places = [], [n // 20, *(n * fifth // 5 for fifth in range(1, 6))]
     begun = time.perf_counter()
     with started(*arguments, cwd=folder) as process:
@@ -102,8 +107,10 @@ def main() -> None:
     if unknown := set(options.parts) - set(parts):
         parser.error(f"there is no part named {unknown.pop()}")
     os.environ.pop("MLFLOW_TRACKING_URI", None)
+    print(f"{platform.machine()}, {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
     with tempfile.TemporaryDirectory() as folder:
-        timed(*USUAL, cwd=Path(folder))  # Compiles the kernels.
+        for settings in (USUAL, SMALL):  # Compiles the kernels.
+            timed(*settings, cwd=Path(folder))
         for name in options.parts or parts:
             print(f"== {name}", flush=True)
             Path(folder, name).mkdir()
