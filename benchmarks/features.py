@@ -132,11 +132,11 @@ def sweep():
         f"algorithm={','.join(plain_sweep.FITS)}",
     )
     with tempfile.TemporaryDirectory() as warm_up, tempfile.TemporaryDirectory() as folder:
+        theirs = process("-m", "benchmarks.plain_sweep", cwd=folder, env=ROOT)
+        plain = json.loads(Path(folder, "plain.json").read_text())
         process(*HARNESS, cwd=warm_up)
         ours = process(*HARNESS, *demo, cwd=folder)
         own = [json.loads(file.read_text()) for file in Path(folder).glob("results/*/result.json")]
-        theirs = process("-m", "benchmarks.plain_sweep", cwd=folder, env=ROOT)
-        plain = json.loads(Path(folder, "plain.json").read_text())
     heading("Demo sweep", "Ours, s", "Plain, s", "Ratio", "Mean ARI, ours", "Mean ARI, plain")
     row("Whole process", ours.seconds, theirs.seconds, ratio(theirs.seconds, ours.seconds), "", "")
     for name in plain_sweep.FITS:
