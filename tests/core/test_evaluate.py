@@ -12,7 +12,7 @@ from harness.cohorts import generated
 from harness.errors import HarnessError
 from harness.tuning.defects import defect
 from harness.types.partition import Partition
-from tests.support import ALGORITHMS, NO_RESAMPLES, blobs, same_partition
+from tests.support import ALGORITHMS, NO_RESAMPLES, ROOT, blobs, same_partition
 
 FEW = {"n_resamples": 8}
 
@@ -198,3 +198,10 @@ def test_evaluate_writes_nothing(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     harness.evaluate(blobs(0)[0], protocol=FEW)
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_documented_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
+    exec(page.split("```python")[1].split("```")[0], {})
+    assert "001002" in capsys.readouterr().out
