@@ -27,7 +27,7 @@ SMALL = (
 )  # fmt: skip
 # Tuned, with the default protocol and figures.
 USUAL = ("dataset=icu", "algorithm=kmeans")
-N_USUAL = 50
+N_USUAL = 70
 
 
 def kills(folder: Path, scale: float) -> None:
