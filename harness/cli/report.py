@@ -10,7 +10,6 @@ from harness.errors import HarnessError
 from harness.outputs.folder import RESULTS
 from harness.outputs.whole import write_whole
 from harness.report.sweep import is_sweep_report, log_summary, members, sweep_files
-from harness.tracking.experiments import experiment_name
 from harness.tracking.location import Location
 from harness.tracking.store import Store, StoreError
 
@@ -25,7 +24,7 @@ def report(options: Namespace) -> int:
     print(f"Report: {file}")
     try:
         for own in grouped(runs, lambda run: run.experiment_id):
-            name = options.experiment or experiment_name(store.location, own[0].experiment_id)
+            name = options.experiment or store.experiment_name(own[0].experiment_id)
             log_summary(store, name, own, files if len(own) == len(runs) else None)
     except StoreError as error:  # A colleague's store may be read-only.
         print(f"warning: the report was not logged. {error}", file=sys.stderr)

@@ -127,7 +127,7 @@ class Composer:
             group, _, name = (error.missing_cfg_file or "").rpartition("/")
             if name.startswith("submitit_") and not find_spec("submitit"):
                 raise HarnessError(
-                    "The SLURM launcher is an extra: pip install 'cluster-harness[slurm]'."
+                    "The SLURM launcher is an extra; in the checkout: pip install '.[slurm]'."
                 ) from None
             options = self.loader.get_group_options(group)
             raise HarnessError(

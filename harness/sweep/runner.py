@@ -13,8 +13,9 @@ from harness.outputs.identity import Identity, cohort_digest, digest
 from harness.outputs.record import Record, job_record, title
 from harness.preparation import Prepared, prepare
 from harness.sweep.outcome import Outcome, explain
-from harness.tracking.entries import failed_entry, finished_entry
+from harness.tracking.entries import board_of, failed_entry, finished_entry
 from harness.tracking.location import Location
+from harness.tracking.runs import BOARD
 from harness.tracking.store import Store, StoreError
 from harness.types.cohort import Cohort
 from harness.types.job import Job
@@ -24,6 +25,7 @@ from harness.types.protocol import Preparation
 LONG_RUN_CELLS = 500_000
 # A store that is slow to fail is left alone for this many times as long.
 PATIENCE = 10
+UNREADABLE = "UnreadableData"
 
 
 @dataclass
@@ -56,6 +58,7 @@ class Runner:
     def compute(self, job: Job) -> Outcome:
         """See that the run is in its folder. Never raises for a job's own failure."""
         started, name, computing = time.perf_counter(), _title(job), False
+        planned = None
         try:
             planned, folder = self._plan(job)
             name = title(planned)
@@ -65,7 +68,8 @@ class Runner:
                     record = self._compute(job, planned, folder)
         except (Exception, SystemExit) as error:  # A plug-in may raise anything.
             problem = self.location.redact(explain(error))
-            return Outcome("failed", name, problem, error=type(error).__name__ * computing)
+            kind = UNREADABLE if planned is None else type(error).__name__ * computing
+            return Outcome("failed", name, problem, error=kind)
         seconds = time.perf_counter() - started
         return Outcome(
             "done" if computing else "skipped",
@@ -128,6 +132,9 @@ class Runner:
         return self._sources[key]
 
     def _log(self, job: Job, outcome: Outcome) -> Outcome:
+        if outcome.error == UNREADABLE:
+            self._outdate(job)
+            return outcome
         if outcome.record is None or outcome.folder is None:
             # So that a gate sees the failure, and not an older success.
             self.store.write(job.experiment, failed_entry(self._plan(job)[0], outcome.error))
@@ -137,6 +144,19 @@ class Runner:
                 return outcome
             self.store.write(job.experiment, finished_entry(outcome.record, outcome.folder))
         return replace(outcome, status="logged") if outcome.status == "skipped" else outcome
+
+    def _outdate(self, job: Job) -> None:
+        """Data that no longer loads has changed, so its earlier runs must not pass a gate."""
+        if self.location.database and not self.location.database.exists():
+            return
+        board, stored = (
+            board_of(job.dataset, job.config),
+            self.store.runs(self.store.chosen_experiments(None)),
+        )
+        if earlier := next((run for run in stored if run.tags.get(BOARD) == board), None):
+            identity = Identity.of(job, UNREADABLE, UNREADABLE)
+            record = job_record(job, earlier.tags["dataset_name"], identity)
+            self.store.write(job.experiment, failed_entry(record, UNREADABLE))
 
     def _compute(self, job: Job, planned: Record, folder: RunFolder) -> Record:
         from harness.evaluation import evaluate_prepared

@@ -61,9 +61,13 @@ def failed_entry(record: Record, error: str) -> Entry:
     return Entry(title(record), tags, _params(record), status="FAILED")
 
 
+def board_of(dataset: str, config: Mapping[str, Any]) -> str:
+    data = {key: value for key, value in config["dataset"].items() if key != "seed"}
+    return digest([dataset, data, config["preprocess"]])
+
+
 def _tags(record: Record) -> dict[str, str]:
     identity, config = record["identity"], record["config"]
-    data = {key: value for key, value in config["dataset"].items() if key != "seed"}
     return {
         "dataset": record["dataset"],
         "dataset_name": record["name"],
@@ -75,7 +79,7 @@ def _tags(record: Record) -> dict[str, str]:
         runs.SOURCE: identity["source"],
         runs.CODE: identity["code"],
         runs.PLUGIN: identity["plugin"],
-        runs.BOARD: digest([record["dataset"], data, config["preprocess"]]),
+        runs.BOARD: board_of(record["dataset"], config),
         runs.ROW: digest([record["algorithm"], config["algorithm"], config["protocol"]]),
     }
 

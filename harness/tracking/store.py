@@ -109,6 +109,10 @@ class Store:
             raise StoreError(f"There is no experiment named '{name}'. {nearest_name(name, ids)}")
         return list(ids.values()) if name is None else [ids[name]]
 
+    def experiment_name(self, experiment_id: str) -> str:
+        with self._worded():
+            return self._client.get_experiment(experiment_id).name
+
     def runs(self, experiment_ids: Sequence[str], run: str | None = None) -> list[StoredRun]:
         """All of this harness's runs, or every attempt at the one with the identity ``run``."""
         with self._worded():

@@ -58,19 +58,21 @@ class Borders:
     score: float = math.nan
     leaks: tuple[float, ...] = ()
     limit: float = math.nan
+    has_strays: bool = False
 
     @property
     def reason(self) -> str:
         k, clear = len(self.leaks), sum(leak < min(self.limit, 1) for leak in self.leaks)
         if not k:
             return "It has fewer than two clusters of more than a few rows."
+        clusters = f"{k} clusters" + " of more than stray rows" * self.has_strays
         if self.score <= 0:
-            return f"Its {k} clusters are no better separated than slices of one population."
+            return f"Its {clusters} are no better separated than slices of one population."
         if clear < k:
-            return f"Only {clear} of its {k} clusters are set apart by gaps or valleys."
+            return f"Gaps or valleys set apart only {clear} of its {clusters}."
         kind = "gaps" if max(self.leaks) < GAP else "valleys in the density"
         return (
-            f"Its {k} clusters are set apart by {kind}: no border carries more than "
+            f"Its {clusters} are set apart by {kind}: no border carries more than "
             f"{max(self.leaks):.0%} of the neighbour links that cross the middle of its cluster."
         )
 
@@ -111,7 +113,8 @@ def borders(points: Points, labels: ndarray) -> Borders:
         quality = 1 - np.average((leaks / view.limit) ** view.power, weights=pairs)
         # A bad split is not excused by being lopsided, or a few tail rows would beat them all.
         earned = quality * pairs.sum() if quality > 0 else quality / (1 - quality)
-        found.append(Borders(float(earned) - left_out, tuple(leaks.tolist()), view.limit))
+        score = float(earned) - left_out
+        found.append(Borders(score, tuple(leaks.tolist()), view.limit, bool(stray.any())))
     return max(found, key=lambda seen: seen.score)
 
 

@@ -35,7 +35,7 @@ class Figures:
             require_choice("figures.projections", name, ("tsne", "umap"))
         if "umap" in names and find_spec("umap") is None:
             raise HarnessError(
-                "UMAP is an extra; install it with: pip install 'cluster-harness[umap]'"
+                "UMAP is an extra; install it from the checkout: pip install '.[umap]'"
             )
         object.__setattr__(self, "projections", tuple(dict.fromkeys(names)))
 

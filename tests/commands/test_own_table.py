@@ -210,3 +210,14 @@ def test_the_tutorial_runs_as_written(cli, workdir):
     for shown in re.findall(r"```text\n(.*?)```", text, re.DOTALL):
         for line in shown.splitlines():
             assert line == "..." or " ".join(line.split()) in " ".join(printed.split())
+
+
+def test_a_file_that_no_longer_loads_fails_its_gate(cli, workdir):
+    (workdir / "gates.yaml").write_text("gates: [{dataset: cohort, verdict: clusters}]")
+    run_on(cli, cohort(), *KMEANS)
+    assert cli("check", "gates.yaml").code == 0
+    (workdir / "cohort.csv").write_text("")
+    assert cli("dataset=table", "dataset.path=cohort.csv", *KMEANS).code == 2
+    assert "did not finish" in cli("check", "gates.yaml").out
+    run_on(cli, cohort(), *KMEANS)
+    assert cli("check", "gates.yaml").code == 0

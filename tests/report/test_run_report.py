@@ -196,7 +196,7 @@ def test_projections_come_on_request_as_pictures_only(run, name):
 def test_a_projection_that_cannot_be_drawn_is_refused_at_once(cli, monkeypatch):
     assert "Did you mean 'tsne'" in cli("figures.projections=[t-sne]").err
     monkeypatch.setattr("harness.types.job.find_spec", lambda name: None)
-    assert "cluster-harness[umap]" in cli("figures.projections=[umap]").err
+    assert ".[umap]" in cli("figures.projections=[umap]").err
 
 
 def test_a_sweep_draws_the_data_once(cli, monkeypatch):
