@@ -144,12 +144,7 @@ class Points:
                 return kernels.distances.submatrix(whole.distances(), rows)
             if not self.wide or len(self) > QUADRATIC_ROWS:
                 return squareform(self.pair_distances())
-            squares = self._products()
-            scale = np.add.outer(squares.diagonal(), squares.diagonal())
-            squares *= -2
-            squares += scale
-            squares[squares < np.multiply(scale, 1e-14, out=scale)] = 0  # Copies of a row.
-            return np.sqrt(squares, out=squares)
+            return kernels.distances.from_products(self._products())
 
         return self.remember("distances", compute) if len(self) <= MATRIX_ROWS else compute()
 

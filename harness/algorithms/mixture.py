@@ -11,7 +11,7 @@ from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import KMeans
 from harness.checks import require_choice, require_count
 from harness.errors import HarnessError
-from harness.labels import cluster_sizes, number_by_size
+from harness.labels import number_by_size
 from harness.points import Points
 from harness.types.flag import Flag
 
@@ -21,6 +21,15 @@ RIDGE = 1e-6
 # A full covariance matrix for more columns than this is too slow and too poorly estimated.
 MATRIX_COLUMNS = 500
 KMEANS_STARTS = 5
+
+
+class _FromLabels(mixture.GaussianMixture):
+    """The public ``*_init`` parameters would cost a round trip through inverse matrices."""
+
+    start: ndarray
+
+    def _initialize_parameters(self, X: ndarray, *_: Any, **__: Any) -> None:
+        self._initialize(X, np.eye(self.n_components)[self.start])
 
 
 class GaussianMixture(Clusterer):
@@ -65,7 +74,16 @@ class GaussianMixture(Clusterer):
             ("mixture start", self.n_clusters, repr(self.random_state)),
             lambda: kmeans.fit_points(points),
         )
-        self.model_, self._rows = self._started_from(start, ridge), X
+        self._rows, self.model_ = (
+            X,
+            _FromLabels(
+                len(start.cluster_centers_),
+                covariance_type=self.covariance_type,
+                reg_covar=ridge,
+                max_iter=self.max_iter,
+            ),
+        )
+        self.model_.start = start.labels_
         with config_context(assume_finite=True, skip_parameter_validation=True):
             self.labels_, used = number_by_size(self.model_.fit_predict(X))
         self.order_ = np.concatenate([used, np.delete(np.arange(self.model_.n_components), used)])
@@ -88,26 +106,6 @@ class GaussianMixture(Clusterer):
             "collapsed_mixture",
             "A mixture component collapsed onto a few rows or tied values, "
             "so its likelihood means nothing.",
-        )
-
-    def _started_from(self, start: KMeans, ridge: float) -> mixture.GaussianMixture:
-        k, n_features = start.cluster_centers_.shape
-        sizes = cluster_sizes(start.labels_)
-        unit = {
-            "full": np.tile(np.eye(n_features if self.covariance_type == "full" else 0), (k, 1, 1)),
-            "tied": np.eye(n_features if self.covariance_type == "tied" else 0),
-            "diag": np.ones((k, n_features)),
-            "spherical": np.ones(k),
-        }[self.covariance_type]
-        return mixture.GaussianMixture(
-            k,
-            covariance_type=self.covariance_type,
-            reg_covar=ridge,
-            max_iter=self.max_iter,
-            weights_init=sizes / sizes.sum(),
-            means_init=start.cluster_centers_,
-            precisions_init=unit / ridge,  # So narrow that the first step copies k-means' labels.
-            random_state=0,
         )
 
     def _collapsed(self, X: ndarray) -> bool:

@@ -9,6 +9,8 @@ from harness.kernels.jit import FAR, inlined, kernel, leaf
 
 # Values for `manhattan`. A literal True or False would compile each callee once more.
 EUCLIDEAN, MANHATTAN = np.array([False, True])
+# Likewise for `start`.
+FIRST: Any = np.int64(0)
 
 
 @inlined
@@ -53,11 +55,17 @@ def costs_to(columns: ndarray, point: ndarray, start: int, manhattan: bool, out:
 
 @leaf
 def costs_to_two(
-    columns: ndarray, p: ndarray, q: ndarray, manhattan: bool, to_p: ndarray, to_q: ndarray
+    columns: ndarray,
+    p: ndarray,
+    q: ndarray,
+    start: int,
+    manhattan: bool,
+    to_p: ndarray,
+    to_q: ndarray,
 ) -> None:
     """``costs_to`` for two points, in little more than the time for one: loading is the cost."""
     for first in range(0, columns.shape[0], 4):
-        rows, features, weights = _four_features(columns, first, 0, to_p.size)
+        rows, features, weights = _four_features(columns, first, start, start + to_p.size)
         at_p, at_q = _coordinates(p, features, weights), _coordinates(q, features, weights)
         for i in range(to_p.size):
             cost_p = _cost(rows, i, weights, at_p, manhattan)
@@ -76,11 +84,12 @@ def refresh_costs(
         if stale[c] and waiting < 0:
             waiting = c
         elif stale[c]:
-            costs_to_two(columns, centres[waiting], centres[c], manhattan, costs[waiting], costs[c])
+            pair = centres[waiting], centres[c]
+            costs_to_two(columns, *pair, FIRST, manhattan, costs[waiting], costs[c])
             waiting = -1
         stale[c] = 0
     if waiting >= 0:
-        costs_to(columns, centres[waiting], 0, manhattan, costs[waiting])
+        costs_to(columns, centres[waiting], FIRST, manhattan, costs[waiting])
 
 
 @leaf
@@ -161,6 +170,21 @@ def pairs(X: ndarray, columns: ndarray, manhattan: bool) -> ndarray:
 
 
 @kernel
+def from_products(products: ndarray) -> ndarray:
+    """Turn the rows' inner products into their distances, in place."""
+    n = products.shape[0]
+    squares = np.empty(n)
+    for i in range(n):
+        squares[i] = products[i, i]
+    for i in range(n):
+        for j in range(n):
+            scale = squares[i] + squares[j]
+            cost = scale - 2.0 * products[i, j]
+            products[i, j] = np.sqrt(cost if cost > 1e-14 * scale else 0.0)  # 0 for a copied row.
+    return products
+
+
+@kernel
 def submatrix(distances: ndarray, rows: ndarray) -> ndarray:
     out = np.empty((rows.size, rows.size))
     for i in range(rows.size):
@@ -188,7 +212,7 @@ def nearest(
             copy_into(own_distances[q], costs)
             costs[q] = FAR
         else:
-            costs_to(columns, queries[q], 0, manhattan, costs)
+            costs_to(columns, queries[q], FIRST, manhattan, costs)
         for place in range(k):
             lengths[q, place] = FAR
         worst = FAR

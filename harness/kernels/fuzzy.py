@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import EUCLIDEAN, costs_to, weighted_sum
+from harness.kernels.distances import EUCLIDEAN, FIRST, costs_to, weighted_sum
 from harness.kernels.elementary import exp, log
 from harness.kernels.jit import FAR, kernel, leaf
 
@@ -34,7 +34,7 @@ def _update_memberships(
     for i in range(n):
         lowest[i], total[i] = FAR, 0.0
     for c in range(k):
-        costs_to(columns, centres[c], 0, EUCLIDEAN, weights[c])
+        costs_to(columns, centres[c], FIRST, EUCLIDEAN, weights[c])
         for i in range(n):
             cost = weights[c, i] + TINY
             weights[c, i] = cost

@@ -12,6 +12,7 @@ from numpy import ndarray
 
 from harness.kernels.distances import (
     EUCLIDEAN,
+    FIRST,
     cheapest,
     copy_into,
     costs_to,
@@ -128,7 +129,7 @@ def fit(
     exact = (columns, np.zeros(n_features), 1.0, np.empty((k, n_features)), costs, lowest)
 
     # Shifted to the first row and scaled, so that no offset or unit can overflow.
-    costs_to(columns, X[0], 0, EUCLIDEAN, lowest)
+    costs_to(columns, X[0], FIRST, EUCLIDEAN, lowest)
     farthest = 1e-300
     for i in range(n):
         farthest = max(farthest, lowest[i])

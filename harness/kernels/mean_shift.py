@@ -3,7 +3,14 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import EUCLIDEAN, copy_into, costs_to, squared_distance, weighted_sum
+from harness.kernels.distances import (
+    EUCLIDEAN,
+    FIRST,
+    copy_into,
+    costs_to,
+    squared_distance,
+    weighted_sum,
+)
 from harness.kernels.elementary import exp
 from harness.kernels.jit import FAR, kernel, leaf
 
@@ -41,7 +48,7 @@ def climb(
         copy_into(starts[s], point)
         reached[s], height, step, steps = n_peaks, 0.0, FAR, 0
         while reached[s] == n_peaks and steps < max_iter and step > (ARRIVED * bandwidth) ** 2:
-            costs_to(columns, point, 0, EUCLIDEAN, weights)
+            costs_to(columns, point, FIRST, EUCLIDEAN, weights)
             _weigh(weights, bandwidth, gaussian)
             height = weighted_sum(columns, weights, mean)
             if height == 0.0:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import copy_into, costs_to, refresh_costs
+from harness.kernels.distances import FIRST, copy_into, costs_to, refresh_costs
 from harness.kernels.jit import FAR, kernel, leaf
 
 BLOCK = 32
@@ -48,7 +48,7 @@ def seed_centres(
     candidates, trials = np.empty((n_candidates, X.shape[1])), np.empty((n_candidates, n))
     stale = np.empty(n_candidates, np.int64)
     copy_into(X[int(draws[0, 0] * n)], centres[0])
-    costs_to(columns, centres[0], 0, manhattan, costs[0])
+    costs_to(columns, centres[0], FIRST, manhattan, costs[0])
     copy_into(costs[0], lowest)
     for c in range(1, centres.shape[0]):
         total = _block_totals(lowest, totals)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import EUCLIDEAN, costs_to, squared_distance
+from harness.kernels.distances import EUCLIDEAN, FIRST, costs_to, squared_distance
 from harness.kernels.jit import FAR, kernel, leaf
 
 BINS = 48
@@ -91,7 +91,7 @@ def between_centres(columns: ndarray, labels: ndarray, centres: ndarray) -> floa
     costs, lengths, seen = np.empty((k, n)), np.empty((k, k)), np.zeros((k, k))
     bins, counts, work = np.empty(n, np.int32), np.empty(BINS + 8), np.empty((2, 3 * BINS + 1))
     for a in range(k):
-        costs_to(columns, centres[a], 0, EUCLIDEAN, costs[a])
+        costs_to(columns, centres[a], FIRST, EUCLIDEAN, costs[a])
         for b in range(k):
             lengths[a, b] = squared_distance(centres[a], centres[b])
     best = NO_VALLEY
