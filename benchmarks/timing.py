@@ -8,6 +8,15 @@ from dataclasses import dataclass
 
 from harness.threads import thread_count
 
+# A small process in between, since a child starts with its parent's peak memory as its own.
+METER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, time.perf_counter() - started, used.ru_utime + used.ru_stime, used.ru_maxrss)
+"""
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -34,17 +43,12 @@ def timed(work, budget=1.5):
 
 def process(*arguments, cwd, env=None, fails=False):
     """Run Python with these arguments."""
-    started = time.perf_counter()
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
-    command = [sys.executable, *map(str, arguments)]
-    with subprocess.Popen(command, cwd=cwd, env=os.environ | (env or {}), **quiet) as child:
-        errors = child.stderr.read()
-        _, status, usage = os.wait4(child.pid, 0)
+    command = [sys.executable, "-c", METER, sys.executable, *map(str, arguments)]
+    done = subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), capture_output=True)
+    status, wall, cpu, kilobytes = map(float, done.stdout.split())
     if bool(status) != fails:
-        raise SystemExit(errors.decode())
-    wall = time.perf_counter() - started
-    seconds = usage.ru_utime + usage.ru_stime if thread_count() == 1 else wall
-    return Cost(seconds, usage.ru_maxrss / 1024)
+        raise SystemExit(done.stderr.decode())
+    return Cost(cpu if thread_count() == 1 else wall, kilobytes / 1024)
 
 
 def row(*cells):
