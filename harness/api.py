@@ -14,7 +14,7 @@ from harness.algorithms.fitting import configured, fit, many_small_fits
 from harness.assignment.assignments import spread
 from harness.checks import require_count, require_known, typed
 from harness.cohorts.tables import cohort_from_frame, features_like
-from harness.config.methods import method_from, packaged_method, packaged_names
+from harness.config.methods import method_from, packaged_method, packaged_names, parameters_in
 from harness.errors import HarnessError
 from harness.evaluation import Result, evaluate_prepared
 from harness.evaluation.clustering import cluster
@@ -86,7 +86,7 @@ def assign(model: Result | str | Path, data: Any, seed: int = 0, **reading: Any)
     cohort = features_like(source, saved.kinds, usual_id=saved.id_column, **saved.reading | reading)
     method = None
     if saved.algorithm in packaged_names():
-        method = packaged_method(saved.algorithm, saved.settings)
+        method = packaged_method(saved.algorithm, parameters_in(saved.settings))
     elif isinstance(model, Result):
         method = model.method
     return assign_cohort(saved, cohort, method, seed)

@@ -10,7 +10,7 @@ from harness.assignment.rules import DESCRIPTIONS
 from harness.assignment.saved import SavedModel
 from harness.cohorts.tables import features_like
 from harness.config.composer import Composer
-from harness.config.methods import method_from
+from harness.config.methods import method_from, parameters_in
 from harness.errors import HarnessError
 from harness.evaluation.new_rows import Assigned, assign_cohort
 from harness.outputs.folder import RESULTS, RunFolder
@@ -48,9 +48,7 @@ def _method(composer: Composer, saved: SavedModel) -> Method | None:
     if saved.algorithm not in composer.loader.get_group_options("algorithm"):
         return None
     config = composer.settings([f"algorithm={saved.algorithm}"])[0]["algorithm"]
-    return method_from(
-        saved.algorithm, {**config, **saved.settings, "estimator": config["estimator"]}
-    )
+    return method_from(saved.algorithm, config | parameters_in(saved.settings))
 
 
 def _write(assigned: Assigned, cohort: Cohort, output: Any) -> Path:

@@ -53,7 +53,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # As under `| head`; the flush at exit must not fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (HarnessError, OSError) as error:
+    except Exception as error:
         print(f"error: {explain(error)}", file=sys.stderr)
         return 2
 

@@ -17,7 +17,7 @@ from harness.resources import CONF
 from harness.tuning.objectives import OBJECTIVES
 from harness.types.method import Dimension, Method, Range
 
-RESERVED = ("estimator", "space", "objective", "n_trials")
+RESERVED = ("estimator", "space", "objective", "n_trials", "candidates")
 # Enough for each built-in candidate to be enumerated.
 CANDIDATE_TRIALS = 100
 
@@ -41,13 +41,18 @@ def _packaged_config(name: str) -> Mapping[str, Any]:
     return yaml.safe_load((CONF / "algorithm" / f"{name}.yaml").read_text(encoding="utf-8"))
 
 
+def parameters_in(config: Mapping[str, Any]) -> dict[str, Any]:
+    """Without the reserved keys, which alone can name code to import."""
+    return {key: value for key, value in config.items() if key not in RESERVED}
+
+
 def method_from(name: str, config: Mapping[str, Any]) -> Method:
     """Any key that is not reserved is a parameter: fixed if it has a value, else tuned."""
     if "candidates" in config:
         return _choice(name, config)
     estimator = _estimator(name, config.get("estimator"))
     parameters = list(estimator.get_params()) if hasattr(estimator, "get_params") else []
-    given = {key: value for key, value in config.items() if key not in RESERVED}
+    given = parameters_in(config)
     ranges = config.get("space") or {}
     if not isinstance(ranges, Mapping):
         raise HarnessError("algorithm.space must give a range or a list for each parameter.")

@@ -167,7 +167,8 @@ def _by_column(statistic: Any, X: ndarray) -> list[float]:
 
 
 def _sd(values: ndarray) -> float:
-    return float(values.std(ddof=1)) if np.ptp(values) else 1.0
+    span = np.ptp(values)  # Dividing by it first keeps the squares from underflowing.
+    return float((values / span).std(ddof=1) * span) if span else 1.0
 
 
 def _iqr(values: ndarray) -> float:

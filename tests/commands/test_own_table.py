@@ -221,3 +221,9 @@ def test_a_file_that_no_longer_loads_fails_its_gate(cli, workdir):
     assert "did not finish" in cli("check", "gates.yaml").out
     run_on(cli, cohort(), *KMEANS)
     assert cli("check", "gates.yaml").code == 0
+
+
+def test_a_model_without_a_valid_trial_still_assigns(cli):
+    run_on(cli, pd.DataFrame({"a": [1.5] * 29 + [2.5]}), *QUICK)
+    assert "no_valid_trial" in [flag["code"] for flag in read_result("out")["flags"]]
+    assert "30 assigned" in cli("assign", "out", "cohort.csv").out
