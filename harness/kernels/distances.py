@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.jit import FAR, inlined, kernel, leaf
+from harness.kernels.jit import FAR, kernel, leaf
 
 # Values for `manhattan`. A literal True or False would compile each callee once more.
 EUCLIDEAN, MANHATTAN = np.array([False, True])
@@ -13,7 +13,7 @@ EUCLIDEAN, MANHATTAN = np.array([False, True])
 FIRST: Any = np.int64(0)
 
 
-@inlined
+@leaf
 def _four_features(columns: ndarray, first: int, start: int, stop: int) -> tuple[Any, Any, Any]:
     """Loops take four features a sweep, so that their sums are read and written less often.
 
@@ -29,13 +29,13 @@ def _four_features(columns: ndarray, first: int, start: int, stop: int) -> tuple
     return rows, (first, b, c, d), (number(1), number(b > first), number(c > b), number(d > c))
 
 
-@inlined
+@leaf
 def _coordinates(point: ndarray, features: Any, weights: Any) -> Any:
     a, b, c, d = features
     return point[a], point[b] * weights[1], point[c] * weights[2], point[d] * weights[3]
 
 
-@inlined
+@leaf
 def _cost(rows: Any, i: int, weights: Any, point: Any, manhattan: bool) -> float:
     a, b = rows[0][i] - point[0], rows[1][i] * weights[1] - point[1]
     c, d = rows[2][i] * weights[2] - point[2], rows[3][i] * weights[3] - point[3]

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from harness.kernels.jit import inlined
+from harness.kernels.jit import leaf
 
 LOG_2 = math.log(2.0)
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
@@ -29,7 +29,7 @@ def _bitcast(_: Any, value: Any) -> Any:
 _reinterpret: Any = intrinsic(_bitcast)
 
 
-@inlined
+@leaf
 def exp(x: float) -> float:
     """e to the x for x below 700. Anything under e^-700 comes out as that."""
     x = x if x > -700.0 else -700.0
@@ -41,7 +41,7 @@ def exp(x: float) -> float:
     return series * _reinterpret((np.int64(np.int32(twos)) + 1023) << 52)
 
 
-@inlined
+@leaf
 def log(x: float) -> float:
     """The natural logarithm of a positive normal number."""
     bits = _reinterpret(x)

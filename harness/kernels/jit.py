@@ -23,11 +23,15 @@ def kernel(function: Function, **options: Any) -> Function:
         return cast(Function, compiler()(function))
 
 
+def inner(function: Function, **options: Any) -> Function:
+    """A kernel that other kernels call, merged into each of them.
+
+    A call would reach one copy of it when freshly compiled and another when loaded from the cache,
+    and the two can round differently.
+    """
+    return kernel(function, forceinline=True, **options)
+
+
 def leaf(function: Function) -> Function:
-    """A helper for other kernels that allocates nothing, so it can skip reference counting."""
-    return kernel(function, _nrt=False)
-
-
-def inlined(function: Function) -> Function:
-    """A leaf that is merged into its caller, so that a loop around it still vectorises."""
-    return kernel(function, _nrt=False, forceinline=True)
+    """An inner kernel that allocates nothing, so it can skip reference counting."""
+    return inner(function, _nrt=False)

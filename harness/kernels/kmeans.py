@@ -19,7 +19,7 @@ from harness.kernels.distances import (
     refresh_costs,
     squared_distance,
 )
-from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.jit import FAR, inner, kernel, leaf
 from harness.kernels.seeding import seed_centres
 
 # A start ends when a sweep moves at most one row in this many: for most tables, no row.
@@ -90,7 +90,7 @@ def _transfer(
     return moved
 
 
-@kernel
+@inner
 def _single_rows(height: int, n: int) -> ndarray:
     width = -(-n // PADDED_TO) * PADDED_TO
     block = np.zeros(height * width + LINE_BYTES // 4, np.float32)

@@ -4,7 +4,7 @@ import numpy as np
 from numpy import ndarray
 
 from harness.kernels.distances import FIRST, copy_into, costs_to, refresh_costs
-from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.jit import FAR, inner, leaf
 
 BLOCK = 32
 
@@ -35,7 +35,7 @@ def _row_at(weights: ndarray, totals: ndarray, mass: float) -> int:
     return row
 
 
-@kernel
+@inner
 def seed_centres(
     X: ndarray, columns: ndarray, draws: ndarray, manhattan: bool, centres: ndarray, costs: ndarray
 ) -> None:
