@@ -88,3 +88,12 @@ def test_one_new_row_is_parsed_like_the_training_rows(code):
 def test_new_rows_need_every_feature():
     with pytest.raises(HarnessError, match=r"lack column 'albumin'.*'albumen'"):
         features_like(pd.DataFrame({"albumen": [1]}), {"albumin": "numeric"})
+
+
+def test_day_numbers_are_dates_under_any_name():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"seen": rng.integers(45_000, 45_700, 40), "income": rng.integers(26_000, 49_000, 40)}
+    )
+    assert list(cohort_from_frame(frame).features) == ["income"]
+    assert list(cohort_from_frame(frame, features=["seen"]).features) == ["seen"]

@@ -73,6 +73,13 @@ def numeric_id_sign(words: str, column: pd.Series, values: np.ndarray) -> str | 
     return None
 
 
+def are_serial_days(values: np.ndarray) -> bool:
+    """As a sheet counts days from 1990 to 2036, within 15 years: no measurement is so narrow."""
+    return len(values) >= 10 and 32_874 <= values.min() <= values.max() < min(
+        50_000, values.min() + 5_500
+    )
+
+
 def could_be_id(values: np.ndarray) -> bool:
     """Sorted, long and distinct, or like a sheet's dates: worth a warning, but kept."""
     if values.min() > 25_000 and values.max() < 50_000:

@@ -145,6 +145,8 @@ class Source:
             return parsed
         if sign := infer.numeric_id_sign(words, self.column, known):
             return Parsed("id", sign)
+        if infer.are_serial_days(known):
+            return Parsed("date", "a spreadsheet's day numbers; list under dataset.features if not")
         note, doubts = parsed.note, parsed.doubts
         if high - low < 7 and abs(low) <= 3:
             note = _joined(note, "few whole numbers: list under dataset.categorical if codes")
