@@ -17,7 +17,7 @@ WAIT_SECONDS = 60
 @contextmanager
 def transaction(database: Path) -> Iterator[sqlite3.Connection]:
     uri = f"{database.as_uri()}?mode=rw"  # Never creates the file.
-    with closing(sqlite3.connect(uri, WAIT_SECONDS, uri=True)) as connection, connection:
+    with closing(sqlite3.connect(uri, timeout=WAIT_SECONDS, uri=True)) as connection, connection:
         connection.execute("BEGIN")
         yield connection
 
