@@ -47,3 +47,9 @@ def number_by_size(labels: ndarray) -> tuple[ndarray, ndarray]:
     renamed = np.full(sizes.size + 1, NOISE)  # The spare last slot is where −1 lands.
     renamed[order] = np.arange(order.size)
     return renamed[labels], order
+
+
+def number_components(labels: ndarray, n_components: int) -> tuple[ndarray, ndarray]:
+    """As ``number_by_size``, but components that won no row are kept, at the end of the order."""
+    renamed, used = number_by_size(labels)
+    return renamed, np.concatenate([used, np.delete(np.arange(n_components), used)])

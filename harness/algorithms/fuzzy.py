@@ -13,7 +13,7 @@ from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import seeding_draws
 from harness.checks import require_above, require_count
 from harness.errors import HarnessError
-from harness.labels import number_by_size
+from harness.labels import number_components
 from harness.points import Points
 from harness.types.flag import Flag
 
@@ -66,8 +66,7 @@ class FuzzyCMeans(Clusterer):
         shares, self.objective_, self.n_iter_ = kernels.fuzzy.iterate(
             points.columns, centres, float(self.m), int(self.max_iter), tolerance
         )
-        self.labels_, used = number_by_size(shares.argmax(axis=0))
-        order = np.concatenate([used, np.delete(np.arange(self.n_clusters), used)])
+        self.labels_, order = number_components(shares.argmax(axis=0), self.n_clusters)
         self.cluster_centers_, self.memberships_ = centres[order], shares[order].T
         self.defect_ = None
         if (pdist(centres) <= COINCIDING * self._radius(points)).any():

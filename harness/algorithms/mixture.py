@@ -11,7 +11,7 @@ from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import KMeans
 from harness.checks import require_choice, require_count
 from harness.errors import HarnessError
-from harness.labels import number_by_size
+from harness.labels import number_components
 from harness.points import Points
 from harness.types.flag import Flag
 
@@ -74,19 +74,17 @@ class GaussianMixture(Clusterer):
             ("mixture start", self.n_clusters, repr(self.random_state)),
             lambda: kmeans.fit_points(points),
         )
-        self._rows, self.model_ = (
-            X,
-            _FromLabels(
-                len(start.cluster_centers_),
-                covariance_type=self.covariance_type,
-                reg_covar=ridge,
-                max_iter=self.max_iter,
-            ),
+        self._rows = X
+        self.model_ = _FromLabels(
+            len(start.cluster_centers_),
+            covariance_type=self.covariance_type,
+            reg_covar=ridge,
+            max_iter=self.max_iter,
         )
         self.model_.start = start.labels_
         with config_context(assume_finite=True, skip_parameter_validation=True):
-            self.labels_, used = number_by_size(self.model_.fit_predict(X))
-        self.order_ = np.concatenate([used, np.delete(np.arange(self.model_.n_components), used)])
+            components = self.model_.fit_predict(X)
+        self.labels_, self.order_ = number_components(components, self.model_.n_components)
         self.cluster_centers_, self.n_iter_ = self.model_.means_[self.order_], self.model_.n_iter_
 
     # These three cost as much as a short fit, and a bootstrap needs none of them.

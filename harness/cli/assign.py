@@ -1,6 +1,5 @@
 """``harness assign MODEL NEW.csv``."""
 
-import re
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
@@ -13,7 +12,7 @@ from harness.config.composer import Composer
 from harness.config.methods import method_from, parameters_in
 from harness.errors import HarnessError
 from harness.evaluation.new_rows import Assigned, assign_cohort
-from harness.outputs.folder import RESULTS, RunFolder
+from harness.outputs.folder import RESULTS, RunFolder, folder_words
 from harness.outputs.formats import FORMAT_VERSION, csv_text, json_text
 from harness.outputs.identity import digest
 from harness.outputs.saved_model import read_model
@@ -63,7 +62,7 @@ def _write(assigned: Assigned, cohort: Cohort, output: Any) -> Path:
     record = {"format_version": FORMAT_VERSION, "n_rows": len(assigned.labels), "status": counts}
     texts["result.json"] = json_text({**record, "replication": found, "files": list(texts)})
     identity = digest(texts)
-    words = re.sub(r"[^\w.]+", "-", cohort.name[:40]).strip("-.")
+    words = folder_words(cohort.name)
     path = Path(output or RESULTS / f"{words}-assigned-{identity[:10]}")
     folder = RunFolder(path, identity)
     with folder.claimed():

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
@@ -17,6 +18,11 @@ OWNER = ".harness-run"
 LOCK = ".harness-lock"
 RECORD = "result.json"
 OURS = (RECORD, "assignments.csv", "report.html", "config.yaml", "model", "plots", "tables")
+
+
+def folder_words(*names: str) -> str:
+    """Users' names as the start of a folder's name."""
+    return re.sub(r"[^\w.]+", "-", "-".join(name[:40] for name in names)).strip("-.")
 
 
 class RunFolder:

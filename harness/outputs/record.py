@@ -33,7 +33,7 @@ def job_record(job: Job, name: str, identity: Identity) -> Record:
 
 
 def result_record(result: "Result") -> Record:
-    search = result.clustering.search
+    search, selection = result.clustering.search, result.selection
     return {
         "n_rows": len(result.labels),
         "n_rows_used": len(result.prepared.points),
@@ -47,8 +47,8 @@ def result_record(result: "Result") -> Record:
         "clusters": [asdict(cluster) for cluster in result.clusters],
         "flags": [asdict(flag) for flag in result.flags],
         "verdict": asdict(result.verdict),
-        "reason": result.selection.reason,
-        "runners_up": [asdict(other) for other in result.selection.runners_up],
+        "reason": selection.reason,
+        "runners_up": [asdict(other) for other in selection.runners_up],
         "objective": search.objective if search else None,
         "trials": [_trial(trial) for trial in search.trials] if search else [],
         "advice": _advice(result) if result.takes_k else None,

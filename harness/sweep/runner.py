@@ -1,13 +1,12 @@
 """Run one job after another in this process, sharing what they have in common."""
 
-import re
 import sys
 import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from harness.errors import HarnessError
-from harness.outputs.folder import RECORD, RESULTS, RunFolder
+from harness.outputs.folder import RECORD, RESULTS, RunFolder, folder_words
 from harness.outputs.formats import read_json
 from harness.outputs.identity import Identity, cohort_digest, digest
 from harness.outputs.record import Record, job_record, title
@@ -108,7 +107,7 @@ class Runner:
         loaded = self._load(job)
         identity = Identity.of(job, loaded.digest, self._source(job, loaded))
         record = job_record(job, loaded.cohort.name, identity)
-        words = re.sub(r"[^\w.]+", "-", f"{record['name'][:40]}-{job.method.name[:40]}").strip("-.")
+        words = folder_words(record["name"], job.method.name)
         path = (job.output or RESULTS) / f"{words}-seed{job.seed}-{identity.run[:10]}"
         return record, RunFolder(
             job.output if job.output and not self.sweep else path, identity.run
