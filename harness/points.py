@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy import ndarray
@@ -24,6 +24,18 @@ WIDE_COLUMNS = 64
 LARGEST_VALUE = 1e100
 
 Value = TypeVar("Value")
+
+
+class Layout(NamedTuple):
+    """Rows as the k-means kernels take them. ``table``, their squared distances, may be empty."""
+
+    X: ndarray
+    tiles: ndarray
+    table: ndarray
+
+    @classmethod
+    def of(cls, X: ndarray) -> "Layout":
+        return cls(X, kernels.tiles.tiled(X), X[:0])
 
 
 class Points:
@@ -69,6 +81,7 @@ class Points:
             return self._memory[key]
 
     def subset(self, rows: ndarray) -> "Points":
+        """``rows`` are distinct."""
         part = Points(self.X[rows], self.metric)
         if len(self) <= MATRIX_ROWS:
             part._origin = (self, rows)
@@ -95,6 +108,32 @@ class Points:
     @property
     def columns(self) -> ndarray:
         return self.remember("columns", lambda: np.array(self.X.T, order="C"))
+
+    @property
+    def tiles(self) -> ndarray:
+        return self.remember("tiles", lambda: kernels.tiles.tiled(self.X))
+
+    def singles(self, with_table: bool = False) -> Layout:
+        """In single precision, centred and scaled so that no offset or unit can overflow."""
+
+        def compute() -> Layout:
+            if self._origin is not None:
+                return Layout.of(self._origin[0].singles().X[self._origin[1]])
+            centred = self.X - self.X.mean(axis=0)
+            centred /= np.sqrt(np.vdot(centred, centred) / len(self)) or 1.0
+            return Layout.of(centred.astype(np.float32))
+
+        def tabulate() -> Layout:
+            X, tiles, _ = self.singles()
+            if self._origin is None or len(self._origin[0]) > 2 * len(self):
+                return Layout(X, tiles, kernels.distances.cost_table(X, tiles))
+            whole, rows = self._origin
+            padded = np.resize(rows, tiles.size // X.shape[1])
+            return Layout(
+                X, tiles, kernels.distances.submatrix(whole.singles(True).table, rows, padded)
+            )
+
+        return self.remember(("singles", with_table), tabulate if with_table else compute)
 
     @property
     def variance(self) -> float:
@@ -133,7 +172,7 @@ class Points:
             )
         if self._origin is not None or self.wide:
             return squareform(self.distances(), checks=False)
-        return kernels.distances.pairs(self.X, self.columns, self.manhattan)
+        return kernels.distances.pairs(self.X, self.tiles, self.manhattan)
 
     def distances(self) -> ndarray:
         """The n × n matrix. It is kept up to ``MATRIX_ROWS`` rows."""
@@ -141,7 +180,7 @@ class Points:
         def compute() -> ndarray:
             if self._origin is not None:
                 whole, rows = self._origin
-                return kernels.distances.submatrix(whole.distances(), rows)
+                return kernels.distances.submatrix(whole.distances(), rows, rows)
             if not self.wide or len(self) > QUADRATIC_ROWS:
                 return squareform(self.pair_distances())
             return kernels.distances.from_products(self._products())
@@ -162,9 +201,12 @@ class Points:
         width = min(1 << max(4, (k - 1).bit_length()), len(self) - 1)  # Serves many values of k.
 
         def compute() -> tuple[ndarray, ndarray]:
+            if inherited := self._inherited_neighbours(width):
+                return inherited
             if len(self) <= MATRIX_ROWS:
-                known = self.distances()
-                return kernels.distances.nearest(self.columns, self.X, width, self.manhattan, known)
+                return kernels.distances.nearest(
+                    self.tiles, len(self), self.X, width, self.manhattan, self.distances()
+                )
             from sklearn.neighbors import NearestNeighbors
 
             search = NearestNeighbors(n_neighbors=width, metric=self.metric).fit(self.X)
@@ -173,13 +215,28 @@ class Points:
         rows, lengths = self.remember(("neighbours", width), compute)
         return rows[:, :k], lengths[:, :k]
 
+    def _inherited_neighbours(self, k: int) -> tuple[ndarray, ndarray] | None:
+        """From the longer lists of the whole that this is a subset of, if they reach far enough."""
+        if self._origin is None:
+            return None
+        whole, rows = self._origin
+        around, lengths = whole.neighbours(4 * k)
+        places = np.full(len(whole), -1)
+        places[rows] = np.arange(len(rows))
+        around = places[around[rows]]
+        kept = around >= 0
+        kept &= kept.cumsum(axis=1) <= k
+        if np.count_nonzero(kept) < k * len(rows):
+            return None
+        return around[kept].reshape(-1, k), lengths[rows][kept].reshape(-1, k)
+
     def nearest_to(self, queries: ndarray, k: int = 1) -> tuple[ndarray, ndarray]:
         """The k rows nearest to each query, and the distances to them."""
-        queries, columns = Points(queries).X, self.columns
+        queries, tiles = Points(queries).X, self.tiles
         step = max(1, 50_000_000 // self.X.size)
         parts = parallel_map(
             lambda start: kernels.distances.nearest(
-                columns, queries[start : start + step], k, self.manhattan, np.empty((0, 0))
+                tiles, len(self), queries[start : start + step], k, self.manhattan, np.empty((0, 0))
             ),
             range(0, max(len(queries), 1), step),
         )

@@ -1,6 +1,7 @@
 """k-means, k-medians and k-medoids."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,13 +12,17 @@ from harness import kernels
 from harness.algorithms.base import Clusterer
 from harness.checks import require_count
 from harness.labels import number_by_size
-from harness.points import Points
+from harness.points import MATRIX_ROWS, Layout, Points
 from harness.threads import parallel_map
 
 Fit = tuple[ndarray, ndarray, float, int]
 
 # From this many rows × columns × clusters, a start is long enough to deserve a thread.
-THREADED_WORK = 300_000
+THREADED_WORK = 1_000_000
+# A table of squared distances pays up to this many rows for each column, and for each start.
+TABLE_ROWS_A_COLUMN, TABLE_ROWS_A_START = 50, 200
+# Single precision cannot resolve clusters that hold less of the variance than this.
+RESOLVED = 1e-6
 
 
 def seeding_draws(random_state: Any, n_starts: int, n_clusters: int) -> ndarray:
@@ -52,13 +57,18 @@ class _NearestCentre(Clusterer):
 
     def _fit(self, points: Points) -> None:
         draws = seeding_draws(self.random_state, self.n_init, self.n_clusters)
-        threaded = points.X.size * self.n_clusters >= THREADED_WORK
-        batches = np.array_split(draws, min(self.n_init, 8)) if threaded else [draws]
-        fits = parallel_map(lambda batch: self._best_start(points, batch), batches)
-        labels, centres, self.inertia_, self.n_iter_ = min(fits, key=lambda fit: fit[2])
-        self.labels_, order = number_by_size(labels)
+        owners, centres, self.inertia_, self.n_iter_ = self._best_start(points, draws)
+        self.labels_, order = number_by_size(owners[: len(points)].astype(np.int64))
         self.cluster_centers_ = centres[order]
         self._tie_order = np.argsort(order)  # So that predict breaks ties as the fit did.
+
+    def _search(self, kernel: Callable[..., Fit], data: tuple, draws: ndarray) -> Fit:
+        """``kernel`` on ``data``, whose first part is the rows, with the starts on threads."""
+        if data[0].size * self.n_clusters < THREADED_WORK:
+            return kernel(*data, draws, int(self.max_iter))
+        batches = np.array_split(draws, min(self.n_init, 8))
+        fits = parallel_map(lambda batch: kernel(*data, batch, int(self.max_iter)), batches)
+        return min(fits, key=lambda fit: fit[2])
 
     def predict(self, X: ArrayLike) -> ndarray:
         """The cluster of the nearest centre."""
@@ -71,7 +81,7 @@ class KMeans(_NearestCentre):
     """Minimise the within-cluster sum of squares, ``inertia_``, over ``n_init`` starts.
 
     Greedy k-means++ seeds, then Hartigan's transfers. With fewer distinct rows than
-    ``n_clusters``, fewer clusters come back. Memory is rows × clusters.
+    ``n_clusters``, fewer clusters come back.
     """
 
     centre_metric = "euclidean"
@@ -84,7 +94,17 @@ class KMeans(_NearestCentre):
             self.cluster_centers_ = members @ points.X / members.sum(axis=1, keepdims=True)
 
     def _best_start(self, points: Points, draws: ndarray) -> Fit:
-        return kernels.kmeans.fit(points.X, points.columns, draws, int(self.max_iter))
+        """The starts run in single precision, twice as fast, and the best settles in double."""
+        n, n_features = points.X.shape
+        limit = min(MATRIX_ROWS, TABLE_ROWS_A_COLUMN * n_features, TABLE_ROWS_A_START * len(draws))
+        singles, doubles = points.singles(n <= limit), Layout(points.X, points.tiles, points.X[:0])
+        found, _, within, sweeps = self._search(kernels.kmeans.search, singles, draws)
+        if within < RESOLVED * n:
+            return self._search(kernels.kmeans.search, doubles, draws)
+        owners = found[: points.tiles.size // n_features].astype(np.float64)
+        centres = np.repeat(points.X[:1], self.n_clusters, axis=0)
+        within, more = kernels.kmeans.descend(*doubles, owners, centres, self.max_iter - sweeps)
+        return owners, centres, within, sweeps + more
 
 
 class KMedians(_NearestCentre):
@@ -96,10 +116,8 @@ class KMedians(_NearestCentre):
     centre_metric = "manhattan"
 
     def _best_start(self, points: Points, draws: ndarray) -> Fit:
-        orders, ranks = points.remember("ranks", lambda: _sort_columns(points.columns))
-        return kernels.kmedians.fit(
-            points.X, points.columns, draws, int(self.max_iter), orders, ranks
-        )
+        ranked = points.remember("ranked", lambda: _ranked(points.columns))
+        return self._search(kernels.kmedians.search, (points.X, points.tiles, ranked), draws)
 
 
 class KMedoids(_NearestCentre):
@@ -112,16 +130,18 @@ class KMedoids(_NearestCentre):
 
     def _best_start(self, points: Points, draws: ndarray) -> Fit:
         self.centre_metric = points.metric
-        distances, fits = points.distances(), []
-        for start in draws:
+        distances = points.distances()
+
+        def improved(start: ndarray) -> Fit:
             medoids = (start[:, 0] * len(points)).astype(np.int64)
             labels, total, sweeps = kernels.kmedoids.improve(distances, medoids, int(self.max_iter))
-            fits.append((labels, points.X[medoids], total, sweeps))
-        return min(fits, key=lambda fit: fit[2])
+            return labels, points.X[medoids], total, sweeps
+
+        return min(parallel_map(improved, draws), key=lambda fit: fit[2])
 
 
-def _sort_columns(columns: ndarray) -> tuple[ndarray, ndarray]:
+def _ranked(columns: ndarray) -> tuple[ndarray, ndarray, ndarray]:
     orders = np.argsort(columns, axis=1).astype(np.int32)
     ranks = np.empty(columns.shape[::-1], np.int32)
     np.put_along_axis(ranks, orders.T, np.arange(len(ranks))[:, None], axis=0)
-    return orders, ranks
+    return columns, orders, ranks

@@ -45,7 +45,7 @@ class DBSCAN(Clusterer):
             windows = np.searchsorted(axis, np.column_stack([axis - reach, axis + reach]))
         return kernels.dbscan.fit(
             points.X,
-            points.columns,
+            points.tiles,
             points.manhattan,
             distances,
             windows,

@@ -22,6 +22,19 @@ TRIAL_ITERATIONS = 8
 COINCIDING = 0.02
 
 
+def iterate(
+    points: Points, centres: ndarray, m: float, max_iter: int = 0, tolerance: float = 0.0
+) -> tuple[ndarray, float, int]:
+    return kernels.fuzzy.iterate(
+        points.tiles, len(points), centres, float(m), int(max_iter), tolerance
+    )
+
+
+def memberships(X: ndarray, centres: ndarray, m: float) -> ndarray:
+    """Rows × clusters."""
+    return iterate(Points(X), np.array(centres, order="C"), m)[0].T
+
+
 class FuzzyCMeans(Clusterer):
     """Fuzzy c-means (Bezdek 1981). ``memberships_`` is rows × clusters and sums to 1 by row.
 
@@ -61,11 +74,16 @@ class FuzzyCMeans(Clusterer):
             require_above("tol", self.tol)
 
     def _fit(self, points: Points) -> None:
-        centres = self._starting_centres(points)
         tolerance = self.tol * math.sqrt(points.variance / points.X.shape[1])
-        shares, self.objective_, self.n_iter_ = kernels.fuzzy.iterate(
-            points.columns, centres, float(self.m), int(self.max_iter), tolerance
+        narrow = points.rotated if self.init is None else points
+        centres = self._starting_centres(narrow)
+        shares, self.objective_, self.n_iter_ = iterate(
+            narrow, centres, self.m, self.max_iter, tolerance
         )
+        if narrow is not points:
+            weights = (shares / shares.max(axis=1, keepdims=True).clip(1e-300)) ** self.m + 1e-300
+            centres = weights @ points.X / weights.sum(axis=1, keepdims=True)
+            shares, self.objective_, _ = iterate(points, centres, self.m)
         self.labels_, order = number_components(shares.argmax(axis=0), self.n_clusters)
         self.cluster_centers_, self.memberships_ = centres[order], shares[order].T
         self.defect_ = None
@@ -86,23 +104,17 @@ class FuzzyCMeans(Clusterer):
             if given.shape != shape:
                 raise HarnessError(f"init must have shape {shape}, not {given.shape}.")
             return given
-        starts, costs = np.empty((self.n_init, *shape)), np.empty((self.n_clusters, len(points)))
-        all_draws = seeding_draws(self.random_state, self.n_init, self.n_clusters)
-        objectives = []
-        for centres, draws in zip(starts, all_draws, strict=True):
-            kernels.seeding.seed_centres(points.X, points.columns, draws, False, centres, costs)
-            objectives.append(
-                kernels.fuzzy.iterate(
-                    points.columns, centres, float(self.m), TRIAL_ITERATIONS, 0.0
-                )[1]
-            )
-        return starts[np.argmin(objectives)]
+        starts = [
+            kernels.seeding.seed_centres(points.X, points.tiles, points.X[:0], draws, False)[0]
+            for draws in seeding_draws(self.random_state, self.n_init, self.n_clusters)
+        ]
+        return min(
+            starts, key=lambda centres: iterate(points, centres, self.m, TRIAL_ITERATIONS)[1]
+        )
 
     def predict_proba(self, X: ArrayLike) -> ndarray:
         """Memberships of new rows. They are degrees of belonging, not probabilities."""
-        columns = Points(self._new_rows(X)).columns
-        centres = np.array(self.cluster_centers_)
-        return kernels.fuzzy.iterate(columns, centres, float(self.m), 0, 0.0)[0].T
+        return memberships(self._new_rows(X), self.cluster_centers_, self.m)
 
     def predict(self, X: ArrayLike) -> ndarray:
         return self.predict_proba(X).argmax(axis=1)

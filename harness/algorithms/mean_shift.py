@@ -39,7 +39,7 @@ class MeanShift(Clusterer):
 
     def _fit(self, points: Points) -> None:
         self.bandwidth_ = float(self.bandwidth or self._default_bandwidth(points))
-        self._columns = points.columns
+        self._tiles, self._n_rows = points.tiles, len(points)
         peaks, heights, reached, self.n_iter_ = self._climb(points.X)
         # Equal heights are common under the flat kernel; position breaks the tie, not row order.
         tallest_first = np.lexsort((*peaks.T[:3][::-1], heights))[::-1].copy()
@@ -57,9 +57,9 @@ class MeanShift(Clusterer):
         return sample.distance_quantile(DEFAULT_QUANTILE[self.kernel])
 
     def _climb(self, starts: ndarray) -> tuple[ndarray, ndarray, ndarray, int]:
-        gaussian = self.kernel == "gaussian"
+        gaussian, tiles = self.kernel == "gaussian", np.require(self._tiles, requirements="W")
         return kernels.mean_shift.climb(
-            Points(self._columns).X, starts, self.bandwidth_, gaussian, int(self.max_iter)
+            tiles, self._n_rows, starts, self.bandwidth_, gaussian, int(self.max_iter)
         )
 
     def predict(self, X: ArrayLike) -> ndarray:

@@ -6,8 +6,8 @@ from typing import Any
 from numpy import ndarray
 from sklearn import mixture
 
-from harness import kernels
 from harness.algorithms import FuzzyCMeans, GaussianMixture, KMeans, KMedians, KMedoids
+from harness.algorithms.fuzzy import memberships
 from harness.points import Points
 
 DESCRIPTIONS = {
@@ -53,10 +53,7 @@ class Rule:
             centres = Points(self.arrays["centres"], self.settings["metric"])
             return centres.nearest_to(X)[0][:, 0], None
         if self.kind == "fuzzy":
-            fixed = self.arrays["centres"].copy()
-            shares = kernels.fuzzy.iterate(Points(X).columns, fixed, self.settings["m"], 0, 0.0)[
-                0
-            ].T
+            shares = memberships(X, self.arrays["centres"], self.settings["m"])
         else:
             model = mixture.GaussianMixture(len(self.arrays["order"]), **self.settings)
             vars(model).update(self.arrays)

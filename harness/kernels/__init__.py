@@ -1,7 +1,7 @@
 """Compiled loops: arrays in, arrays out. Callers validate, so every value here is finite.
 
-``columns`` is always the data transposed (features × rows), so that inner loops run along rows
-and vectorise. Submodules load on first use, which keeps Numba out of start-up.
+Distances are computed on ``tiles``, a layout in which neighbouring rows share an instruction.
+Submodules load on first use, which keeps Numba out of start-up.
 """
 
 from importlib import import_module
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         mean_shift,
         seeding,
         silhouette,
+        tiles,
         tree,
         valleys,
     )

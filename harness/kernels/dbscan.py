@@ -3,8 +3,8 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import distances_to
 from harness.kernels.jit import kernel
+from harness.kernels.tiles import distances_to, padded
 
 NOISE = -1
 
@@ -12,7 +12,7 @@ NOISE = -1
 @kernel
 def fit(
     X: ndarray,
-    columns: ndarray,
+    tiles: ndarray,
     manhattan: bool,
     distances: ndarray,
     windows: ndarray,
@@ -28,8 +28,8 @@ def fit(
     ``visits``. A row of weight 0 is absent.
     """
     n = weights.size
-    labels, queue, buffer = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n)
-    unseen = np.empty(n, np.int64)
+    labels, queue, unseen = np.empty(n, np.int64), np.empty(n, np.int64), np.empty(n, np.int64)
+    buffer = np.empty(padded(tiles))
     for i in range(n):
         labels[i], unseen[i] = NOISE, weights[i] > 0.0
     cluster = 0
@@ -45,8 +45,8 @@ def fit(
             if distances.size:
                 lengths = distances[row, start:stop]
             else:
-                lengths = buffer[: stop - start]
-                distances_to(columns, X[row], start, manhattan, lengths)
+                distances_to(tiles, start, stop, X[row], manhattan, buffer)
+                lengths = buffer[start:stop]
             near_weights, near_labels = weights[start:stop], labels[start:stop]
             mass = unclaimed = 0.0
             for j in range(lengths.size):

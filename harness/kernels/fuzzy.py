@@ -3,55 +3,57 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import EUCLIDEAN, FIRST, costs_to, weighted_sum
 from harness.kernels.elementary import exp, log
 from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.tiles import CHUNK, EUCLIDEAN, add_weighted, clear, copy_into, costs_between
 
 # Added to each squared distance, so that a row on a centre belongs to it wholly.
 TINY = 1e-150
 
 
 @leaf
-def _raise_to(values: ndarray, power: float, out: ndarray) -> None:
-    if power == 1.0:  # m = 2, the usual choice
-        for i in range(values.size):
-            out[i] = values[i]
+def _raise_to(values: ndarray, n: int, power: float, out: ndarray) -> None:
+    """The first n values, which lie between 0 and 1. The usual m all give a whole power."""
+    whole = round(power)
+    if 1 <= whole <= 10 and abs(power - whole) < 1e-12:
+        for i in range(n):
+            one = values[i] if values[i] > 1e-30 or whole == 1 else 0.0  # Subnormals are slow.
+            two = one * one
+            four = two * two
+            low = (one if whole & 1 else 1.0) * (two if whole & 2 else 1.0)
+            out[i] = low * (four if whole & 4 else 1.0) * (four * four if whole & 8 else 1.0)
     else:
-        for i in range(values.size):
+        for i in range(n):
             out[i] = exp(power * log(values[i]))
 
 
 @leaf
-def _update_memberships(
-    columns: ndarray, centres: ndarray, m: float, shares: ndarray, weights: ndarray, work: ndarray
-) -> float:
-    """Fill ``shares`` with memberships and ``weights`` with their m-th powers.
+def _weigh(weights: ndarray, n: int, m: float, shares: ndarray, work: ndarray) -> float:
+    """Turn n rows' costs into the m-th powers of their memberships, which go to ``shares``.
 
-    Returns the objective. Ratios to the nearest centre keep every power between 0 and 1.
+    Returns their part of the objective. Ratios to the nearest centre keep every power within 1.
     """
-    k, n = shares.shape
-    lowest, total, damping = work[0], work[1], work[2]
+    k, lowest, total, damping = shares.shape[0], work[0], work[1], work[2]
     for i in range(n):
         lowest[i], total[i] = FAR, 0.0
     for c in range(k):
-        costs_to(columns, centres[c], FIRST, EUCLIDEAN, weights[c])
         for i in range(n):
-            cost = weights[c, i] + TINY
-            weights[c, i] = cost
-            lowest[i] = cost if cost < lowest[i] else lowest[i]
+            lowest[i] = min(lowest[i], weights[c, i] + TINY)
     for c in range(k):
         for i in range(n):
-            weights[c, i] = lowest[i] / weights[c, i]
-        _raise_to(weights[c], 1.0 / (m - 1.0), shares[c])
+            weights[c, i] = lowest[i] / (weights[c, i] + TINY)
+        _raise_to(weights[c], n, 1.0 / (m - 1.0), shares[c])
         for i in range(n):
             total[i] += shares[c, i]
     for i in range(n):
         total[i] = 1.0 / total[i]
-    _raise_to(total, m - 1.0, damping)
+    _raise_to(total, n, m - 1.0, damping)
     for c in range(k):
         for i in range(n):
             shares[c, i] *= total[i]
             weights[c, i] *= shares[c, i] * damping[i]
+        for i in range(n, CHUNK):
+            weights[c, i] = 0.0
     objective = 0.0
     for i in range(n):
         objective += lowest[i] * damping[i]
@@ -60,24 +62,31 @@ def _update_memberships(
 
 @kernel
 def iterate(
-    columns: ndarray, centres: ndarray, m: float, max_iter: int, tolerance: float
+    tiles: ndarray, n: int, centres: ndarray, m: float, max_iter: int, tolerance: float
 ) -> tuple[ndarray, float, int]:
     """Move ``centres`` in place until no coordinate shifts by ``tolerance``.
 
     Returns the memberships (centres × rows), the objective and the number of iterations.
     """
-    (n_features, n), k = columns.shape, centres.shape[0]
-    shares, weights, work = np.empty((k, n)), np.empty((k, n)), np.empty((3, n))
-    sums = np.empty(n_features)
+    k, n_features = centres.shape
+    memberships, sums = np.empty((k, n)), np.empty((k, n_features + 1))
+    shares, weights, work = np.empty((k, CHUNK)), np.empty((k, CHUNK)), np.empty((3, CHUNK))
     iterations, shift = 0, FAR
     while True:
-        objective = _update_memberships(columns, centres, m, shares, weights, work)
-        if iterations == max_iter or shift < tolerance:
-            return shares, objective, iterations
+        last, objective = iterations == max_iter or shift < tolerance, 0.0
+        clear(sums)
+        for start in range(0, n, CHUNK):
+            stop = min(start + CHUNK, n)
+            costs_between(tiles, start, stop, centres, EUCLIDEAN, weights)
+            objective += _weigh(weights, stop - start, m, shares, work)
+            for c in range(k if last else 0):
+                copy_into(shares[c, : stop - start], memberships[c, start:])
+            if not last:
+                add_weighted(tiles, start, stop, weights, sums)
+        if last:
+            return memberships, objective, iterations
         iterations, shift = iterations + 1, 0.0
         for c in range(k):
-            mass = weighted_sum(columns, weights[c], sums)
-            if mass > TINY:
-                for f in range(n_features):
-                    shift = max(shift, abs(sums[f] / mass - centres[c, f]))
-                    centres[c, f] = sums[f] / mass
+            for f in range(n_features if sums[c, n_features] > TINY else 0):
+                mean = sums[c, f] / sums[c, n_features]
+                shift, centres[c, f] = max(shift, abs(mean - centres[c, f])), mean

@@ -11,27 +11,30 @@ FAR = 1e300
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+_compiler = partial(njit, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
+
 
 def kernel(function: Function, **options: Any) -> Function:
     """Compile on first use, release the GIL, and cache on disk where a folder is writable."""
-    compiler = partial(
-        njit, nogil=True, fastmath=True, error_model="numpy", no_cfunc_wrapper=True, **options
-    )
     try:
-        return cast(Function, compiler(cache=True)(function))
+        return cast(Function, _compiler(nogil=True, cache=True, **options)(function))
     except RuntimeError:  # Both the install and the home folder are read-only.
-        return cast(Function, compiler()(function))
+        return cast(Function, _compiler(nogil=True, **options)(function))
 
 
-def inner(function: Function, **options: Any) -> Function:
-    """A kernel that other kernels call, merged into each of them.
+def inner(function: Function) -> Function:
+    """A kernel that other kernels call too, merged into each of them.
 
     A call would reach one copy of it when freshly compiled and another when loaded from the cache,
     and the two can round differently.
     """
-    return kernel(function, forceinline=True, **options)
+    return kernel(function, forceinline=True)
 
 
 def leaf(function: Function) -> Function:
-    """An inner kernel that allocates nothing, so it can skip reference counting."""
-    return inner(function, _nrt=False)
+    """A part of kernels that allocates nothing, and that Python cannot call.
+
+    Hot loops belong in these: elsewhere, each view of an array counts references atomically.
+    """
+    options = {"forceinline": True, "no_cpython_wrapper": True, "_nrt": False}
+    return cast(Function, _compiler(**options)(function))

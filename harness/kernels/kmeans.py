@@ -1,8 +1,7 @@
 """k-means by Hartigan's rule, as in R: move a row whenever that lowers the sum of squares.
 
 Its optima are a subset of Lloyd's, it needs fewer sweeps, and it never empties a cluster.
-Candidate moves are first sought in single precision, which is about twice as fast. Every move is
-checked in double precision, and so is the final state, so the answer loses nothing.
+Everything here works in the precision of ``X``. ``owners`` holds the labels in that type too.
 """
 
 from typing import Any
@@ -10,150 +9,174 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import (
+from harness.kernels.jit import FAR, inner, kernel, leaf
+from harness.kernels.lanes import (
+    bits,
+    filled,
+    first_set,
+    lane_count,
+    load,
+    minimum,
+    store,
+    where,
+)
+from harness.kernels.seeding import seed_centres
+from harness.kernels.tiles import (
     EUCLIDEAN,
     FIRST,
-    cheapest,
-    copy_into,
-    costs_to,
-    refresh_costs,
+    clear,
+    costs_between,
+    padded,
     squared_distance,
+    tile_costs,
+    to_nearest,
 )
-from harness.kernels.jit import FAR, inner, kernel, leaf
-from harness.kernels.seeding import seed_centres
 
 # A start ends when a sweep moves at most one row in this many: for most tables, no row.
 SETTLED = 10_000
-# Single-precision rows start on a cache line and fill whole vectors.
-LINE_BYTES, PADDED_TO = 64, 32
+# What a row's cost to a centre is multiplied by, to give its part of the sum of squares.
+JOINING, STAYING = 0, 1
 
 
 @leaf
-def _set_means(X: ndarray, labels: ndarray, centres: ndarray, sizes: ndarray) -> None:
-    """A centre without rows stays where it is."""
-    for c in range(sizes.size):
-        sizes[c] = 0.0
-    for i in range(X.shape[0]):
-        c = labels[i]
-        keep = 1.0 if sizes[c] else 0.0
-        sizes[c] += 1.0
-        for f in range(X.shape[1]):
-            centres[c, f] = centres[c, f] * keep + X[i, f]
-    for c in range(sizes.size):
-        for f in range(X.shape[1]):
-            centres[c, f] /= max(sizes[c], 1.0)
+def _resize(sizes: ndarray, factors: ndarray, c: int, size: float) -> None:
+    sizes[c] = size
+    factors[c, JOINING] = size / (size + 1.0)
+    factors[c, STAYING] = size / (size - 1.0) if size > 1.0 else 0.0
 
 
 @leaf
-def _propose(
-    costs: ndarray, sizes: ndarray, labels: ndarray, targets: ndarray, lowest: ndarray
-) -> None:
-    """The cluster where each row would add least to the sum of squares."""
-    k, n = costs.shape
-    number = costs.dtype.type
+def _set_means(X: ndarray, owners: ndarray, centres: ndarray, sums: ndarray) -> None:
+    """Leaves the sizes in the last column of ``sums``. A centre without rows stays where it is."""
+    n, n_features = X.shape
+    clear(sums)
     for i in range(n):
-        lowest[i] = np.finfo(costs.dtype).max
-    for c in range(k):
-        joining = number(sizes[c] / (sizes[c] + 1.0))
-        staying = number(sizes[c] / (sizes[c] - 1.0) if sizes[c] > 1.0 else 0.0)
-        own = np.int32(c)
-        for i in range(n):
-            cost, low = costs[c, i] * (staying if labels[i] == own else joining), lowest[i]
-            targets[i] = own if cost < low else targets[i]
-            lowest[i] = cost if cost < low else low
+        c = np.uint32(np.int32(owners[i]))
+        sums[c, n_features] += 1.0
+        for f in range(n_features):
+            sums[c, f] += X[i, f]
+    for c in range(centres.shape[0]):
+        for f in range(n_features if sums[c, n_features] else 0):
+            centres[c, f] = sums[c, f] / sums[c, n_features]
 
 
 @leaf
-def _transfer(
-    X: ndarray, labels: ndarray, targets: ndarray, centres: ndarray, sizes: ndarray, stale: ndarray
-) -> int:
-    """Make each proposed move that still pays once earlier moves have shifted the centres."""
-    moved = 0
-    for i in range(X.shape[0]):
-        a, b = labels[i], targets[i]
-        if a == b or sizes[a] <= 1.0:
-            continue
-        row, old, new = X[i], centres[a], centres[b]
-        out_step, in_step = 1.0 / (sizes[a] - 1.0), 1.0 / (sizes[b] + 1.0)
-        saved = squared_distance(row, old) * sizes[a] * out_step
-        # The margin stops rounding from trading a tied row back and forth.
-        if squared_distance(row, new) * sizes[b] * in_step < saved * (1.0 - 1e-12):
-            for f in range(row.size):
-                old[f] -= (row[f] - old[f]) * out_step
-            for f in range(row.size):
-                new[f] += (row[f] - new[f]) * in_step
-            sizes[a] -= 1.0
-            sizes[b] += 1.0
-            labels[i] = b
-            stale[a] = stale[b] = 1
-            moved += 1
-    return moved
+def _propose(costs: ndarray, at: int, owners: Any, factors: ndarray) -> Any:
+    """The cluster to which each of a tile's rows would add least."""
+    targets, least = filled(costs, 0.0), filled(costs, np.finfo(costs.dtype).max)
+    for c in range(costs.shape[0]):
+        factor = where(owners == c, factors[c, STAYING], filled(costs, factors[c, JOINING]))
+        part = load(costs, (c, at)) * factor
+        targets, least = where(part < least, c, targets), minimum(part, least)
+    return targets
+
+
+@leaf
+def _shift_costs(costs: ndarray, c: int, table: ndarray, i: int, step: float) -> None:
+    """Centre c has moved ``step`` of the way to row i. Stewart's theorem gives the new costs."""
+    number = costs.dtype.type
+    kept, gained, offset = number(1 - step), number(step), number(step * (step - 1) * costs[c, i])
+    for at in range(0, costs.shape[1], lane_count(costs)):
+        store(
+            costs, (c, at), load(costs, (c, at)) * kept + (load(table, (i, at)) * gained + offset)
+        )
+
+
+@leaf
+def _transfer(X: ndarray, table: ndarray, state: Any, i: int, b: int) -> bool:
+    """Move row i to cluster b, if that still pays now that earlier moves have shifted centres."""
+    owners, centres, costs, sizes, factors = state
+    a, number = np.uint64(np.int32(owners[i])), X.dtype.type
+    row, old, new = X[i], centres[a], centres[b]
+    if table.size:
+        leaving, entering = costs[a, i], abs(costs[b, i])  # Rounding can take it below 0.
+    else:
+        leaving, entering = squared_distance(row, old), squared_distance(row, new)
+    margin = number(1 - np.finfo(X.dtype).eps ** 0.75)  # Or a tied row would be traded for ever.
+    if entering * factors[b, JOINING] >= leaving * factors[a, STAYING] * margin:
+        return False
+    away, towards = number(1 / (1 - sizes[a])), number(1 / (1 + sizes[b]))
+    if table.size:
+        _shift_costs(costs, a, table, i, away)
+        _shift_costs(costs, b, table, i, towards)
+    else:
+        for f in range(row.size):
+            old[f] += (row[f] - old[f]) * away
+        for f in range(row.size):
+            new[f] += (row[f] - new[f]) * towards
+    _resize(sizes, factors, a, sizes[a] - 1.0)
+    _resize(sizes, factors, b, sizes[b] + 1.0)
+    owners[i] = b
+    return True
+
+
+@leaf
+def _tile_at(tiles: ndarray, table: ndarray, start: int, centres: ndarray, costs: ndarray) -> int:
+    """Where ``costs`` is up to date for the tile of row ``start``."""
+    if table.size:
+        return start
+    tile_costs(tiles, start, centres, EUCLIDEAN, costs, FIRST)
+    return FIRST
+
+
+@leaf
+def _settle(
+    X: ndarray, tiles: ndarray, table: ndarray, state: Any, targets: ndarray, max_iter: int
+) -> tuple[float, int]:
+    owners, centres, costs, _, factors = state
+    n, lanes = X.shape[0], lane_count(X)
+    sweeps, moved, last_move = 0, n, n
+    while moved > n // SETTLED and sweeps < max_iter:
+        sweeps, moved = sweeps + 1, 0
+        for start in range(0, n, lanes):
+            if start > last_move and not moved:
+                break
+            present = load(owners, (start,))
+            proposed = _propose(
+                costs, _tile_at(tiles, table, start, centres, costs), present, factors
+            )
+            store(targets, (0,), proposed)
+            restless = bits(present > -1) & ~bits(proposed == present)
+            while restless:
+                lane, restless = first_set(restless), restless & (restless - 1)
+                target = np.uint64(np.int32(targets[lane]))
+                if _transfer(X, table, state, np.uint64(start + lane), target):
+                    moved, last_move = moved + 1, start
+    within = 0.0
+    for start in range(0, n, lanes):
+        within += to_nearest(costs, _tile_at(tiles, table, start, centres, costs), owners, start)
+    return within, sweeps
 
 
 @inner
-def _single_rows(height: int, n: int) -> ndarray:
-    width = -(-n // PADDED_TO) * PADDED_TO
-    block = np.zeros(height * width + LINE_BYTES // 4, np.float32)
-    skip = -np.int64(block.ctypes.data) % LINE_BYTES // 4
-    return block[skip : skip + height * width].reshape(height, width)
+def descend(
+    X: ndarray, tiles: ndarray, table: ndarray, owners: ndarray, centres: ndarray, max_iter: int
+) -> tuple[float, int]:
+    """Move rows between ``owners`` until they settle. Returns the sum of squares and the sweeps.
 
-
-@leaf
-def _descend(X: ndarray, state: Any, view: Any, max_sweeps: int) -> int:
-    """Sweep until the rows settle, and leave the view's costs fresh. Returns the sweeps."""
-    labels, targets, centres, sizes, stale = state
-    columns, origin, scale, viewed_centres, costs, lowest = view
-    for c in range(stale.size):
-        stale[c] = 1
-    sweeps, moved = 0, X.shape[0]
-    while True:
-        for c in range(stale.size):
-            for f in range(X.shape[1] if stale[c] else 0):
-                viewed_centres[c, f] = (centres[c, f] - origin[f]) * scale
-        refresh_costs(columns, viewed_centres, stale, EUCLIDEAN, costs)
-        if moved <= X.shape[0] // SETTLED or sweeps >= max_sweeps:
-            return sweeps
-        _propose(costs, sizes, labels, targets, lowest)
-        moved = _transfer(X, labels, targets, centres, sizes, stale)
-        sweeps += 1
+    With a ``table`` of the costs between all rows, a move updates every cost without reading a
+    feature, and ``centres`` is left behind. Without one, each tile's costs are computed afresh.
+    """
+    k, n_features = centres.shape
+    sums, sizes, factors = np.empty((k, n_features + 1)), np.empty(k), np.empty((k, 2), X.dtype)
+    costs = np.empty((k, padded(tiles) if table.size else lane_count(X)), X.dtype)
+    _set_means(X, owners, centres, sums)
+    for c in range(k):
+        _resize(sizes, factors, c, sums[c, n_features])
+    costs_between(tiles, FIRST, table.shape[0], centres, EUCLIDEAN, costs)
+    state = owners, centres, costs, sizes, factors
+    return _settle(X, tiles, table, state, np.empty(lane_count(X), X.dtype), max_iter)
 
 
 @kernel
-def fit(
-    X: ndarray, columns: ndarray, draws: ndarray, max_iter: int
+def search(
+    X: ndarray, tiles: ndarray, table: ndarray, draws: ndarray, max_iter: int
 ) -> tuple[ndarray, ndarray, float, int]:
-    """Labels, centres, sum of squares and sweeps of the best of ``len(draws)`` starts."""
-    (n, n_features), k = X.shape, draws.shape[1]
-    centres, best_centres = np.empty((k, n_features)), np.empty((k, n_features))
-    costs, lowest, sizes = np.empty((k, n)), np.empty(n), np.empty(k)
-    exact = (columns, np.zeros(n_features), 1.0, np.empty((k, n_features)), costs, lowest)
-
-    # Shifted to the first row and scaled, so that no offset or unit can overflow.
-    costs_to(columns, X[0], FIRST, EUCLIDEAN, lowest)
-    farthest = 1e-300
-    for i in range(n):
-        farthest = max(farthest, lowest[i])
-    scale, single = 1.0 / np.sqrt(farthest), _single_rows(n_features + k + 1, n)
-    for f in range(n_features):
-        for i in range(n):
-            single[f, i] = (columns[f, i] - X[0, f]) * scale
-    single_centres = np.empty((k, n_features), np.float32)
-    rough = (single[:n_features], X[0], scale, single_centres, single[n_features:-1], single[-1])
-
-    labels, targets = np.zeros(single.shape[1], np.int32), np.zeros(single.shape[1], np.int32)
-    state = (labels, targets, centres, sizes, np.empty(k, np.int64))
-    best, best_labels, best_sweeps = FAR, np.zeros(n, np.int32), 0
+    """Owners, centres, sum of squares and sweeps of the best of ``len(draws)`` starts."""
+    best = X[0], X, FAR, 0
     for start in range(draws.shape[0]):
-        seed_centres(X, columns, draws[start], EUCLIDEAN, centres, costs)
-        cheapest(costs, labels, lowest)
-        _set_means(X, labels, centres, sizes)
-        sweeps = _descend(X, state, rough, max_iter)
-        sweeps += _descend(X, state, exact, max_iter - sweeps)
-        total = cheapest(costs, labels, lowest)
-        if total < best:
-            best, best_sweeps = total, sweeps
-            for i in range(n):
-                best_labels[i] = labels[i]
-            for c in range(k):
-                copy_into(centres[c], best_centres[c])
-    return best_labels, best_centres, best, best_sweeps
+        centres, owners = seed_centres(X, tiles, table, draws[start], EUCLIDEAN)
+        within, sweeps = descend(X, tiles, table, owners, centres, max_iter)
+        if within < best[2]:
+            best = owners, centres, within, sweeps
+    return best

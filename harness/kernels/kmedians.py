@@ -4,13 +4,16 @@ Columns are sorted once. Each cluster keeps a cursor into each sorted column and
 members before that cursor, so a new median is a short walk from the old one.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import MANHATTAN, cheapest, copy_into, refresh_costs
 from harness.kernels.jit import FAR, kernel, leaf
 from harness.kernels.kmeans import SETTLED
+from harness.kernels.lanes import bits, first_set, lane_count, load
 from harness.kernels.seeding import seed_centres
+from harness.kernels.tiles import FIRST, MANHATTAN, costs_between, padded, to_nearest
 
 
 @leaf
@@ -41,56 +44,67 @@ def _median(
     return 0.5 * (column[order[cursor]] + column[order[upper]]), cursor
 
 
-@kernel
-def fit(
-    X: ndarray, columns: ndarray, draws: ndarray, max_iter: int, orders: ndarray, ranks: ndarray
-) -> tuple[ndarray, ndarray, float, int]:
-    """Labels, centres, total distance and sweeps of the best of ``len(draws)`` starts.
+@leaf
+def _settle(
+    tiles: ndarray, ranked: Any, owners: ndarray, centres: ndarray, work: Any, max_iter: int
+) -> tuple[float, int]:
+    (columns, orders, ranks), (labels, costs, cursors, before, sizes, stale) = ranked, work
+    (k, n_features), n = centres.shape, labels.size
+    for c in range(k):
+        sizes[c], stale[c] = 0, 1
+        for f in range(n_features):
+            cursors[c, f], before[c, f] = n // 2, 0
+    for i in range(n):
+        labels[i] = c = np.int32(owners[i])
+        sizes[c] += 1
+        _count(ranks[i], cursors[c], before[c], 1)
+    distance, sweeps, moved = 0.0, 0, n
+    while moved > n // SETTLED and sweeps < max_iter:
+        for c in range(k):
+            for f in range(n_features if stale[c] and sizes[c] else 0):
+                centres[c, f], cursors[c, f] = _median(
+                    columns[f], orders[f], labels, c, sizes[c], cursors[c, f], before[c, f]
+                )
+                before[c, f] = (sizes[c] - 1) // 2
+            if stale[c]:
+                costs_between(tiles, FIRST, n, centres[c : c + 1], MANHATTAN, costs[c : c + 1])
+            stale[c] = 0
+        distance, sweeps, moved = 0.0, sweeps + 1, 0
+        for start in range(0, n, lane_count(tiles)):
+            earlier = load(owners, (start,))
+            distance += to_nearest(costs, start, owners, start)
+            changed = bits(abs(load(owners, (start,)) - earlier) > 0)
+            while changed:
+                i, changed = start + first_set(changed), changed & (changed - 1)
+                a, b = labels[i], np.int32(owners[i])
+                _count(ranks[i], cursors[a], before[a], -1)
+                _count(ranks[i], cursors[b], before[b], 1)
+                sizes[a] -= 1
+                sizes[b] += 1
+                labels[i] = b
+                stale[a] = stale[b] = 1
+                moved += 1
+    return distance, sweeps
 
-    ``orders`` (features × rows) sorts each column, and ``ranks`` (rows × features) inverts it.
+
+@kernel
+def search(
+    X: ndarray, tiles: ndarray, ranked: Any, draws: ndarray, max_iter: int
+) -> tuple[ndarray, ndarray, float, int]:
+    """Owners, centres, total distance and sweeps of the best of ``len(draws)`` starts.
+
+    ``ranked`` is the columns, the order that sorts each, and its inverse (rows × features).
     """
     (n, n_features), k = X.shape, draws.shape[1]
-    centres, best_centres = np.empty((k, n_features)), np.empty((k, n_features))
-    labels, best_labels = np.empty(n, np.int32), np.empty(n, np.int32)
-    targets, costs, lowest = np.empty(n, np.int32), np.empty((k, n)), np.empty(n)
-    cursors, before = np.empty((k, n_features), np.int64), np.empty((k, n_features), np.int64)
-    sizes, stale = np.empty(k, np.int64), np.empty(k, np.int64)
-    best, best_sweeps = FAR, 0
+    work = (
+        np.empty(n, np.int32), np.empty((k, padded(tiles))),
+        np.empty((k, n_features), np.int32), np.empty((k, n_features), np.int32),
+        np.empty(k, np.int64), np.empty(k, np.int64),
+    )  # fmt: skip
+    best = X[0], X, FAR, 0
     for start in range(draws.shape[0]):
-        seed_centres(X, columns, draws[start], MANHATTAN, centres, costs)
-        total = cheapest(costs, labels, lowest)
-        for c in range(k):
-            sizes[c], stale[c] = 0, 1
-            for f in range(n_features):
-                cursors[c, f], before[c, f] = n // 2, 0
-        for i in range(n):
-            sizes[labels[i]] += 1
-            _count(ranks[i], cursors[labels[i]], before[labels[i]], 1)
-        sweeps, moved = 0, n
-        while moved > n // SETTLED and sweeps < max_iter:
-            for c in range(k):
-                if stale[c] and sizes[c]:
-                    for f in range(n_features):
-                        centres[c, f], cursors[c, f] = _median(
-                            columns[f], orders[f], labels, c, sizes[c], cursors[c, f], before[c, f]
-                        )
-                        before[c, f] = (sizes[c] - 1) // 2
-            refresh_costs(columns, centres, stale, MANHATTAN, costs)
-            total = cheapest(costs, targets, lowest)
-            sweeps, moved = sweeps + 1, 0
-            for i in range(n):
-                a, b = labels[i], targets[i]
-                if a != b:
-                    _count(ranks[i], cursors[a], before[a], -1)
-                    _count(ranks[i], cursors[b], before[b], 1)
-                    sizes[a] -= 1
-                    sizes[b] += 1
-                    labels[i] = b
-                    stale[a] = stale[b] = 1
-                    moved += 1
-        if total < best:
-            best, best_sweeps = total, sweeps
-            labels, best_labels = best_labels, labels
-            for c in range(k):
-                copy_into(centres[c], best_centres[c])
-    return best_labels, best_centres, best, best_sweeps
+        centres, owners = seed_centres(X, tiles, X[:0], draws[start], MANHATTAN)
+        distance, sweeps = _settle(tiles, ranked, owners, centres, work, max_iter)
+        if distance < best[2]:
+            best = owners, centres, distance, sweeps
+    return best

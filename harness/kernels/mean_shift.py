@@ -3,68 +3,106 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import (
-    EUCLIDEAN,
-    FIRST,
-    copy_into,
-    costs_to,
-    squared_distance,
-    weighted_sum,
-)
 from harness.kernels.elementary import exp
-from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.jit import kernel, leaf
+from harness.kernels.tiles import (
+    CHUNK,
+    EUCLIDEAN,
+    add_weighted,
+    clear,
+    copy_into,
+    costs_between,
+    squared_distance,
+)
 
 # In bandwidths. A climb has arrived when its step is this short (scikit-learn's rule) ...
 ARRIVED = 1e-3
 # ... or, on the smooth Gaussian density, when it is this near a peak that is already known.
 CAPTURED = 0.2
+# Points that climb side by side, so that each row is fetched once for them all.
+CLIMBERS = 8
 
 
 @leaf
-def _weigh(costs: ndarray, bandwidth: float, gaussian: bool) -> None:
-    """Turn squared distances into kernel weights."""
-    reach = bandwidth * bandwidth
-    if gaussian:
-        for i in range(costs.size):
-            exponent = -0.5 * costs[i] / reach
-            costs[i] = exp(exponent if exponent > -500.0 else -500.0)  # Subnormals are slow.
-    else:
-        for i in range(costs.size):
-            costs[i] = 1.0 if costs[i] <= reach else 0.0
+def _sum_around(
+    tiles: ndarray,
+    n: int,
+    points: ndarray,
+    reach: float,
+    gaussian: bool,
+    weights: ndarray,
+    sums: ndarray,
+) -> None:
+    """The kernel-weighted sum of the rows around each point. ``reach`` is the squared bandwidth."""
+    clear(sums)
+    for start in range(0, n, CHUNK):
+        size = min(CHUNK, n - start)
+        costs_between(tiles, start, start + size, points, EUCLIDEAN, weights)
+        for p in range(points.shape[0]):
+            for i in range(size if gaussian else 0):
+                exponent = -0.5 * weights[p, i] / reach
+                weights[p, i] = exp(max(exponent, -500.0))  # Subnormals are slow.
+            for i in range(0 if gaussian else size):
+                weights[p, i] = 1.0 if weights[p, i] <= reach else 0.0
+            for i in range(size, CHUNK):
+                weights[p, i] = 0.0
+        add_weighted(tiles, start, start + size, weights[: points.shape[0]], sums)
+
+
+@leaf
+def _first_within(point: ndarray, others: ndarray, reach: float) -> int:
+    """The first of ``others`` at a squared distance of at most ``reach``, or their number."""
+    for other in range(others.shape[0]):
+        cost, row = 0.0, others[other]
+        for f in range(0, point.size, 32):  # Most are ruled out early.
+            cost += squared_distance(point[f : f + 32], row[f : f + 32])
+            if cost > reach:
+                break
+        if cost <= reach:
+            return other
+    return others.shape[0]
 
 
 @kernel
 def climb(
-    columns: ndarray, starts: ndarray, bandwidth: float, gaussian: bool, max_iter: int
+    tiles: ndarray, n: int, starts: ndarray, bandwidth: float, gaussian: bool, max_iter: int
 ) -> tuple[ndarray, ndarray, ndarray, int]:
     """The peaks, their heights, the peak that each start reaches, and the longest climb."""
-    n_features, n = columns.shape
-    peaks, heights = np.empty(starts.shape), np.empty(starts.shape[0])
-    reached = np.empty(starts.shape[0], np.int64)
-    weights, mean = np.empty(n), np.empty(n_features)
-    n_peaks = longest = 0
-    for s in range(starts.shape[0]):
-        point = peaks[n_peaks]
-        copy_into(starts[s], point)
-        reached[s], height, step, steps = n_peaks, 0.0, FAR, 0
-        while reached[s] == n_peaks and steps < max_iter and step > (ARRIVED * bandwidth) ** 2:
-            costs_to(columns, point, FIRST, EUCLIDEAN, weights)
-            _weigh(weights, bandwidth, gaussian)
-            height = weighted_sum(columns, weights, mean)
-            if height == 0.0:
-                break
+    (n_starts, n_features), reach = starts.shape, bandwidth * bandwidth
+    peaks, heights, reached = (
+        np.empty(starts.shape),
+        np.empty(n_starts),
+        np.empty(n_starts, np.int64),
+    )
+    points, sums = np.empty((CLIMBERS, n_features)), np.empty((CLIMBERS, n_features + 1))
+    origins, steps = np.empty(CLIMBERS, np.int64), np.empty(CLIMBERS, np.int64)
+    weights = np.empty((CLIMBERS, CHUNK))
+    n_peaks = longest = begun = climbing = 0
+    while climbing or begun < n_starts:
+        while climbing < CLIMBERS and begun < n_starts:
+            copy_into(starts[begun], points[climbing])
+            origins[climbing], steps[climbing] = begun, 0
+            begun, climbing = begun + 1, climbing + 1
+        _sum_around(tiles, n, points[:climbing], reach, gaussian, weights, sums)
+        stepped, climbing = climbing, 0
+        for p in range(stepped):
+            point, height, step = points[climbing], sums[p, n_features], 0.0
             for f in range(n_features):
-                mean[f] /= height
-            step, steps = squared_distance(mean, point), steps + 1
-            copy_into(mean, point)
-            for known in range(n_peaks if gaussian else 0):
-                if squared_distance(point, peaks[known]) < (CAPTURED * bandwidth) ** 2:
-                    reached[s] = known
-                    break
-        longest = max(longest, steps)
-        if reached[s] == n_peaks:
-            heights[n_peaks] = height
-            n_peaks += 1
+                mean = sums[p, f] / height if height else points[p, f]
+                step, point[f] = step + (mean - points[p, f]) ** 2, mean
+            origins[climbing], steps[climbing] = origins[p], steps[p] + 1
+            longest = max(longest, steps[climbing])
+            peak = (
+                _first_within(point, peaks[:n_peaks], CAPTURED**2 * reach) if gaussian else n_peaks
+            )
+            reached[origins[p]] = peak
+            if peak < n_peaks:
+                continue
+            if steps[climbing] < max_iter and step > ARRIVED**2 * reach:
+                climbing += 1
+            else:
+                copy_into(point, peaks[peak])
+                heights[peak], n_peaks = height, n_peaks + 1
     return peaks[:n_peaks], heights[:n_peaks], reached, longest
 
 
@@ -72,14 +110,11 @@ def climb(
 def absorb(peaks: ndarray, order: ndarray, bandwidth: float) -> ndarray:
     """For each peak, the first surviving peak in ``order`` within one bandwidth of it."""
     owners, survivors = np.empty(order.size, np.int64), np.empty(order.size, np.int64)
-    n_survivors = 0
+    places, n_survivors = np.empty(peaks.shape), 0
     for peak in order:
-        owners[peak] = peak
-        for s in range(n_survivors):
-            if squared_distance(peaks[peak], peaks[survivors[s]]) <= bandwidth * bandwidth:
-                owners[peak] = survivors[s]
-                break
-        if owners[peak] == peak:
-            survivors[n_survivors] = peak
-            n_survivors += 1
+        s = _first_within(peaks[peak], places[:n_survivors], bandwidth * bandwidth)
+        if s == n_survivors:
+            copy_into(peaks[peak], places[s])
+            survivors[s], n_survivors = peak, n_survivors + 1
+        owners[peak] = survivors[s]
     return owners

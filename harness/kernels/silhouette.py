@@ -1,68 +1,68 @@
 """One pass over all pairs of rows that yields both the silhouette and Dunn's index."""
 
+import math
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import costs_to_two
 from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.lanes import filled, lane_count, load, maximum, minimum, store, total, where
+from harness.kernels.tiles import costs_from, padded
 
-# Later rows are visited in tiles of about this many values, which stay in the first-level cache.
-TILE_VALUES = 4096
+# Later rows are visited in windows of about this many values, which stay in the first-level cache.
+WINDOW_VALUES = 2048
+WIDEST, NARROWEST, GATHERED, PLACES = 0, 1, 2, 3
 
 
 @leaf
-def _spread(costs: ndarray, manhattan: bool, sign: float, sums: ndarray, peaks: ndarray) -> float:
-    """Add the distances to ``sums``, and raise ``peaks`` to them times ``sign``. Returns the total.
+def _visit(
+    data: Any, i: int, start: int, stop: int, within: bool, sums: ndarray, work: ndarray
+) -> float:
+    """Add row i's distances to ``sums[start:stop]``, and note the extreme. Returns their total."""
+    X, tiles, manhattan, distances, rows = data
+    lanes, summed = lane_count(X), filled(X, 0.0)
+    extreme = load(work, (WIDEST if within else NARROWEST, 0))
+    for at in range(start // lanes * lanes, stop, lanes):
+        if distances.size:
+            for lane in range(min(lanes, stop - at)):
+                work[GATHERED, lane] = distances[np.uint64(rows[i]), np.uint64(rows[at + lane])]
+            lengths = load(work, (GATHERED, 0))
+        else:
+            costs = costs_from(tiles, at, X[i], manhattan)
+            lengths = costs if manhattan else math.sqrt(costs)
+        candidates = lengths
+        if at < start or at + lanes > stop:
+            inside = abs(load(work, (PLACES, 0)) - (0.5 * (start + stop - 1) - at)) < 0.5 * (
+                stop - start
+            )
+            lengths, candidates = where(inside, lengths, 0), where(inside, lengths, extreme)
+        extreme = maximum(candidates, extreme) if within else minimum(candidates, extreme)
+        store(sums, (at,), load(sums, (at,)) + lengths)
+        summed += lengths
+    store(work, (WIDEST if within else NARROWEST, 0), extreme)
+    return total(summed)
 
-    A running maximum in one variable would not vectorise.
-    """
-    total = 0.0
-    for j in range(sums.size):
-        length = costs[j] if manhattan else np.sqrt(costs[j])
-        sums[j] += length
-        total += length
-        peaks[j] = sign * length if sign * length > peaks[j] else peaks[j]
-    return total
 
-
-@kernel
-def mean_distances(
-    X: ndarray, columns: ndarray, edges: ndarray, manhattan: bool
-) -> tuple[ndarray, ndarray, float, float]:
-    """Each row's mean distance to its own and its nearest other cluster, in linear memory.
-
-    Rows are sorted by cluster; cluster c is rows ``edges[c]`` to ``edges[c + 1]``. Also returns
-    the narrowest gap between clusters and the widest diameter. Each pair is visited once.
-    """
-    n, k = X.shape[0], edges.size - 1
-    tile = max(256, TILE_VALUES // X.shape[1] // 32 * 32)
-    own, other = np.empty(n), np.empty(n)
-    to_a, to_b, costs = np.empty(n), np.empty(n), np.empty((2, tile))
-    for i in range(n):
-        other[i] = FAR
-    within, between = np.zeros(tile), np.zeros(tile)
-    for j in range(tile):
-        between[j] = -FAR
+@leaf
+def _pass(
+    data: Any, edges: ndarray, own: ndarray, other: ndarray, sums: ndarray, work: ndarray
+) -> None:
+    (n, n_features), k, to_a, to_b = data[0].shape, edges.size - 1, sums[0], sums[1]
+    window = max(256, WINDOW_VALUES // n_features // 32 * 32)
     for a in range(k):
         size_a = edges[a + 1] - edges[a]
         for j in range(edges[a], n):
             to_a[j] = 0.0
         for b in range(a, k):
-            sign, peaks = (1.0, within) if a == b else (-1.0, between)
             for i in range(edges[a], edges[a + 1]):
                 to_b[i] = 0.0
-            for first in range(edges[b], edges[b + 1], tile):
-                stop = min(first + tile, edges[b + 1])
-                last = min(edges[a + 1], stop - 1 if a == b else n)
-                for i in range(edges[a], last):
-                    # Two rows at a time, from where the first of the two starts.
-                    second = (i - edges[a]) % 2
-                    shared, start = max(first, i + 1 - second), max(first, i + 1)
-                    if not second:
-                        even, odd = costs[0, : stop - shared], costs[1, : stop - shared]
-                        costs_to_two(columns, X[i], X[i + 1], shared, manhattan, even, odd)
-                    own_costs = costs[second, start - shared :]
-                    to_b[i] += _spread(own_costs, manhattan, sign, to_a[start:stop], peaks)
+            for first in range(edges[b] // window * window, edges[b + 1], window):
+                stop = min(first + window, edges[b + 1])
+                for i in range(edges[a], min(edges[a + 1], stop - 1)):
+                    to_b[i] += _visit(
+                        data, i, max(first, edges[b], i + 1), stop, a == b, to_a, work
+                    )
             for i in range(edges[a], edges[a + 1]):
                 if a == b:
                     own[i] = (to_a[i] + to_b[i]) / max(size_a - 1, 1)
@@ -70,7 +70,26 @@ def mean_distances(
                     other[i] = min(other[i], to_b[i] / (edges[b + 1] - edges[b]))
         for j in range(edges[a + 1], n):
             other[j] = min(other[j], to_a[j] / size_a)
+
+
+@kernel
+def mean_distances(
+    X: ndarray, tiles: ndarray, manhattan: bool, distances: ndarray, rows: ndarray, edges: ndarray
+) -> tuple[ndarray, ndarray, float, float]:
+    """Each row's mean distance to its own and its nearest other cluster, in linear memory.
+
+    Rows are sorted by cluster; cluster c is rows ``edges[c]`` to ``edges[c + 1]``. Also returns
+    the narrowest gap between clusters and the widest diameter. Each pair is visited once. Unless
+    the matrix ``distances`` is empty, it is read at ``rows`` instead of computing.
+    """
+    own, other, work = np.empty(rows.size), np.empty(rows.size), np.zeros((4, lane_count(X)))
+    for i in range(rows.size):
+        other[i] = FAR
+    for lane in range(lane_count(X)):
+        work[NARROWEST, lane], work[PLACES, lane] = FAR, lane
+    data = X, tiles, manhattan, distances, rows
+    _pass(data, edges, own, other, np.zeros((2, padded(tiles))), work)
     gap, diameter = FAR, 0.0
-    for j in range(tile):
-        gap, diameter = min(gap, -between[j]), max(diameter, within[j])
+    for lane in range(lane_count(X)):
+        gap, diameter = min(gap, work[NARROWEST, lane]), max(diameter, work[WIDEST, lane])
     return own, other, gap, diameter

@@ -5,8 +5,8 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.distances import EUCLIDEAN, FIRST, costs_to, squared_distance
 from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.tiles import EUCLIDEAN, FIRST, costs_between, padded, squared_distance
 
 BINS = 48
 WIDTHS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32)  # Of windows, in bins.
@@ -85,13 +85,13 @@ def _count_in_tube(
 
 
 @kernel
-def between_centres(columns: ndarray, labels: ndarray, centres: ndarray) -> float:
+def between_centres(tiles: ndarray, labels: ndarray, centres: ndarray) -> float:
     """Along the lines from each centre to its nearest others."""
     k, n = centres.shape[0], labels.size
-    costs, lengths, seen = np.empty((k, n)), np.empty((k, k)), np.zeros((k, k))
+    costs, lengths, seen = np.empty((k, padded(tiles))), np.empty((k, k)), np.zeros((k, k))
     bins, counts, work = np.empty(n, np.int32), np.empty(BINS + 8), np.empty((2, 3 * BINS + 1))
+    costs_between(tiles, FIRST, n, centres, EUCLIDEAN, costs)
     for a in range(k):
-        costs_to(columns, centres[a], FIRST, EUCLIDEAN, costs[a])
         for b in range(k):
             lengths[a, b] = squared_distance(centres[a], centres[b])
     best = NO_VALLEY

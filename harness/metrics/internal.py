@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from harness import kernels
 from harness.errors import HarnessError
 from harness.labels import NOISE, cluster_sizes, encode
-from harness.points import Points
+from harness.points import MATRIX_ROWS, Points
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,15 +32,16 @@ class Separation:
 
 
 def separation(points: Points, labels: ndarray) -> Separation:
-    """``labels`` run from 0 without gaps. Quadratic time, linear memory."""
+    """``labels`` run from 0 without gaps. Quadratic time; a wide table uses its shared matrix."""
     sizes = cluster_sizes(labels)
     widths = np.full(len(labels), np.nan)
     if not 2 <= len(sizes) < sizes.sum():
         return Separation(widths)
     rows = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
     ordered, edges = Points(points.X[rows]), np.concatenate([[0], np.cumsum(sizes)])
+    known = points.distances() if points.wide and len(points) <= MATRIX_ROWS else np.empty((0, 0))
     own, other, gap, diameter = kernels.silhouette.mean_distances(
-        ordered.X, ordered.columns, edges, points.manhattan
+        ordered.X, ordered.tiles, points.manhattan, known, rows, edges
     )
     scale = np.maximum(own, other)
     defined = (scale > 0) & (sizes[labels[rows]] > 1)

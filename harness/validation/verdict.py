@@ -8,7 +8,7 @@ import numpy as np
 from numpy import ndarray
 
 from harness import kernels
-from harness.points import Points
+from harness.points import Layout, Points
 from harness.preparation.components import leading_scores
 from harness.seeds import generator
 from harness.threads import parallel_map
@@ -107,10 +107,11 @@ def deepest_valley(columns: ndarray, rng: np.random.Generator) -> float:
     """The whole search, run alike on the data and on each draw."""
     depths = [kernels.valleys.along_columns(np.sort(columns, axis=1))]
     for view in _views(columns):
-        X, transposed = np.array(view, order="C"), np.array(view.T, order="C")
-        for k in (k for k in CENTRES if 5 * k <= len(X)):
-            labels, centres, _, _ = kernels.kmeans.fit(X, transposed, rng.random((1, k, 1)), SWEEPS)
-            depths.append(kernels.valleys.between_centres(transposed, labels, centres))
+        tiles, singles = Points(view).tiles, Layout.of(view.astype(np.float32, order="C"))
+        for k in (k for k in CENTRES if 5 * k <= len(view)):
+            owners, centres, _, _ = kernels.kmeans.search(*singles, rng.random((1, k, 1)), SWEEPS)
+            labels = owners[: len(view)].astype(np.int32)
+            depths.append(kernels.valleys.between_centres(tiles, labels, centres.astype(float)))
     return max(depths)
 
 

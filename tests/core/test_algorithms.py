@@ -4,6 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
+from numba import njit
 from pytest import approx
 from scipy.spatial.distance import cdist
 from sklearn import cluster, mixture
@@ -43,6 +44,29 @@ def test_kmeans_is_a_fixed_point(seed):
     assert ours.inertia_ == approx(cdist(X, means, "sqeuclidean").min(axis=1).sum())
 
 
+@pytest.mark.parametrize("n_features", [1, 3, 12, 100])
+@pytest.mark.parametrize("n", [15, 16, 17, 32, 33, 257, 700])
+def test_no_single_move_improves_kmeans(n, n_features):
+    """On either side of each tile's end, with the table of distances and without."""
+    X = np.random.default_rng(n).normal(size=(n, n_features))
+    for points in (Points(X), Points(np.vstack([X, X[:5] + 1])).subset(np.arange(n))):
+        ours = KMeans(5, random_state=0).fit_points(points)
+        sizes, own = np.bincount(ours.labels_), np.eye(5, dtype=bool)[ours.labels_]
+        costs = cdist(X, [X[inside].mean(axis=0) for inside in own.T], "sqeuclidean")
+        saved = (costs * sizes / np.maximum(sizes - 1, 1))[own]
+        added = np.where(own, np.inf, costs * sizes / (sizes + 1)).min(axis=1)
+        assert (added >= saved * (1 - 1e-9)).all()
+        assert ours.inertia_ == approx(costs[own].sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize("n_features", [3, 40])
+@pytest.mark.parametrize("far", [1e3, 1e5, 1e9, 1e13])
+def test_a_far_group_does_not_blur_the_near_ones(far, n_features):
+    X, truth = blobs(0, n_features=n_features)
+    X, truth = np.vstack([X, X[:20] / 100 + far]), np.r_[truth, [3] * 20]
+    assert same_partition(KMeans(4, random_state=0).fit_predict(X), truth)
+
+
 def test_kmeans_finds_optima_as_good_as_scikit_learn():
     """Either may be the luckier on one table, so the claim is about many."""
     ratios = [
@@ -72,7 +96,7 @@ def test_kmedoids_finds_the_exhaustive_optimum(seed, metric):
     assert KMedoids(3, random_state=0).fit_points(Points(X, metric)).inertia_ == approx(best)
 
 
-@pytest.mark.parametrize("m", [1.05, 1.5, 2.0, 3.0])
+@pytest.mark.parametrize("m", [1.05, 1.1, 1.25, 1.5, 1.75, 2.0, 3.0])
 def test_fuzzy_memberships_follow_the_formula(m):
     X, _ = blobs(0, apart=4)
     ours = FuzzyCMeans(3, m=m, tol=1e-12, random_state=0).fit(X)
@@ -171,9 +195,10 @@ def test_a_parameter_out_of_range_is_refused(estimator):
 
 
 def test_exp_and_log_match_numpy():
+    exp, log = njit(lambda x: elementary.exp(x)), njit(lambda x: elementary.log(x))
     for x in np.random.default_rng(0).uniform(-700, 700, 500):
-        assert elementary.exp(x) == approx(np.exp(x), rel=1e-12, abs=0)
-        assert elementary.log(np.exp(x)) == approx(x, rel=1e-14)
+        assert exp(x) == approx(np.exp(x), rel=1e-12, abs=0)
+        assert log(np.exp(x)) == approx(x, rel=1e-14)
 
 
 @pytest.mark.parametrize("shape", [(40, 3), (40, 70), (40, 300), (MATRIX_ROWS + 1, 2)], ids=str)
@@ -186,6 +211,24 @@ def test_shared_geometry_matches_scipy(shape):
     part = points.subset(rows)
     for same in (part, part.rotated):
         assert np.allclose(same.distances(), expected[np.ix_(rows, rows)])
+
+
+@pytest.mark.parametrize("share", [0.1, 0.63, 0.9])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_subset_has_the_neighbours_that_it_would_have_alone(seed, share):
+    X = np.vstack([awkward(seed)] * 2) + np.arange(2).repeat(len(awkward(seed)))[:, None]
+    rows = np.flatnonzero(np.random.default_rng(seed).random(len(X)) < share)
+    shared, alone = Points(X).subset(rows).neighbours(9), Points(X[rows]).neighbours(9)
+    assert np.array_equal(shared, alone)
+
+
+def test_fuzzy_cmeans_on_more_columns_than_rows():
+    X, truth = blobs(0, n=30, n_features=200, apart=20)
+    ours = FuzzyCMeans(3, m=1.25, tol=1e-10, random_state=0).fit(X)
+    weights = ours.memberships_**1.25
+    assert same_partition(ours.labels_, truth)
+    assert ours.cluster_centers_ == approx(weights.T @ X / weights.sum(axis=0)[:, None])
+    assert ours.predict_proba(X) == approx(ours.memberships_)
 
 
 def test_kmeans_on_more_columns_than_rows():

@@ -1,0 +1,142 @@
+"""Rows in the layout that kernels compute on, and the distances and sums taken from it.
+
+``tiles`` is tiles × features × lanes: tile t holds the rows from ``t * lanes``, each feature side
+by side. The last tile is padded with zeros, and an array with a value for each row is as wide.
+A cost is a squared Euclidean, or a Manhattan, distance.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from harness.kernels.jit import kernel, leaf
+from harness.kernels.lanes import filled, lane_count, load, minimum, store, total, where
+
+# Values for `manhattan`. A literal True or False would compile each callee once more.
+EUCLIDEAN, MANHATTAN = np.array([False, True])
+# Likewise for an index.
+FIRST: Any = np.int64(0)
+# Rows that several passes visit together, so that they stay in the cache.
+CHUNK = 256
+
+
+@kernel
+def tiled(X: ndarray) -> ndarray:
+    (n, n_features), lanes = X.shape, lane_count(X)
+    tiles = np.zeros((-(-n // lanes), n_features, lanes), X.dtype)
+    for i in range(n):
+        for f in range(n_features):
+            tiles[i // lanes, f, i % lanes] = X[i, f]
+    return tiles
+
+
+@leaf
+def padded(tiles: ndarray) -> int:
+    return tiles.shape[0] * lane_count(tiles)
+
+
+@leaf
+def costs_from(tiles: ndarray, start: int, point: ndarray, manhattan: bool) -> Any:
+    """The costs from one point to the tile of row ``start``."""
+    costs = filled(tiles, 0.0)
+    for f in range(tiles.shape[1]):
+        u = load(tiles, (start // lane_count(tiles), f, 0)) - point[f]
+        costs += abs(u) if manhattan else u * u
+    return costs
+
+
+@leaf
+def tile_costs(
+    tiles: ndarray, start: int, points: ndarray, manhattan: bool, out: ndarray, at: int
+) -> None:
+    """The costs from each point to the tile of row ``start``, into ``out[point, at:]``."""
+    tile, last = start // lane_count(tiles), points.shape[0] - 1
+    for p in range(0, last, 2):  # Two at a time, to load each value half as often.
+        a = b = filled(tiles, 0.0)
+        for f in range(tiles.shape[1]):
+            values = load(tiles, (tile, f, 0))
+            u, v = values - points[p, f], values - points[p + 1, f]
+            a, b = (a + abs(u), b + abs(v)) if manhattan else (a + u * u, b + v * v)
+        store(out, (p, at), a)
+        store(out, (p + 1, at), b)
+    if last % 2 == 0:
+        store(out, (last, at), costs_from(tiles, start, points[last], manhattan))
+
+
+@leaf
+def costs_between(
+    tiles: ndarray, start: int, stop: int, points: ndarray, manhattan: bool, out: ndarray
+) -> None:
+    """Fill ``out`` with the costs from each point to the rows from ``start``, a tile's first."""
+    for at in range(start, stop, lane_count(tiles)):
+        tile_costs(tiles, at, points, manhattan, out, at - start)
+
+
+@leaf
+def distances_to(
+    tiles: ndarray, start: int, stop: int, point: ndarray, manhattan: bool, out: ndarray
+) -> None:
+    """Fill at least ``out[start:stop]`` with the distances from one point to those rows."""
+    lanes = lane_count(tiles)
+    for at in range(start // lanes * lanes, stop, lanes):
+        costs = costs_from(tiles, at, point, manhattan)
+        store(out, (at,), costs if manhattan else math.sqrt(costs))
+
+
+@leaf
+def to_nearest(costs: ndarray, at: int, owners: ndarray, start: int) -> float:
+    """Give the tile of row ``start`` its nearest centres, by ``costs[centre, at:]``.
+
+    Returns the tile's cost. The padding is known by its owner, −1, and keeps it.
+    """
+    nearest, lowest = filled(costs, 0.0), load(costs, (0, at))
+    for c in range(1, costs.shape[0]):
+        cost = load(costs, (c, at))
+        nearest, lowest = where(cost < lowest, c, nearest), minimum(cost, lowest)
+    padding = load(owners, (start,)) < 0
+    store(owners, (start,), where(padding, -1, nearest))
+    return total(where(padding, 0, lowest))
+
+
+@leaf
+def add_weighted(tiles: ndarray, start: int, stop: int, weights: ndarray, sums: ndarray) -> None:
+    """Add to each line of ``sums`` the rows from ``start``, times that line of ``weights``.
+
+    The weights begin at row ``start``, which begins a tile. The last column sums the weights.
+    """
+    lanes, last = lane_count(tiles), weights.shape[0] - 1
+    first, n_tiles = start // lanes, -((start - stop) // lanes)
+    for p in range(0, last + 1, 2):
+        q = min(p + 1, last)
+        for f in range(tiles.shape[1] + 1):
+            a = b = filled(tiles, 0.0)
+            for t in range(n_tiles):
+                values = load(tiles, (first + t, f, 0)) if f < tiles.shape[1] else filled(tiles, 1)
+                a += values * load(weights, (p, t * lanes))
+                b += values * load(weights, (q, t * lanes))
+            sums[p, f] += total(a)
+            sums[q, f] += total(b) * (q - p)
+
+
+@leaf
+def squared_distance(a: ndarray, b: ndarray) -> float:
+    cost = a.dtype.type(0)  # A float64 literal would widen single precision.
+    for f in range(a.size):
+        cost += (a[f] - b[f]) * (a[f] - b[f])
+    return cost
+
+
+@leaf
+def copy_into(source: ndarray, target: ndarray) -> None:
+    """``target[:] = source``, which compiles many times faster written out."""
+    for i in range(source.size):
+        target[i] = source[i]
+
+
+@leaf
+def clear(lines: ndarray) -> None:
+    for i in range(lines.shape[0]):
+        for j in range(lines.shape[1]):
+            lines[i, j] = 0.0
