@@ -1,13 +1,19 @@
 """PNG with a fixed palette: a third of the size of full colour, in a fifth of the time."""
 
 import io
-from functools import cache
+import zlib
+from functools import cache, lru_cache
 from itertools import combinations
+from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D
 from PIL import Image
 
 from harness.interpretation.palette import GREY, PALETTE
@@ -16,14 +22,42 @@ from harness.interpretation.palette import GREY, PALETTE
 BAND = 1 / 6
 
 
+class _Renderer(RendererAgg):
+    """Fills a text's remembered outline. Matplotlib would render it anew, letter by letter."""
+
+    def draw_text(
+        self, gc: Any, x: float, y: float, s: str, prop: Any, angle: float, *_: Any, **__: Any
+    ) -> None:
+        scale = self.points_to_pixels(prop.get_size_in_points()) / text_to_path.FONT_SCALE
+        place = Affine2D().scale(scale).rotate_deg(angle).translate(x, self.height - y)
+        gc.set_linewidth(0)
+        gc.set_snap(False)
+        self.draw_path(gc, _outline(s), place, gc.get_rgb())
+
+
+@lru_cache(4096)
+def _outline(text: str) -> Path:
+    """All figures use one font."""
+    vertices, codes = text_to_path.get_text_path(FontProperties(), text)
+    return Path(vertices, codes)
+
+
+@lru_cache(6)
+def _renderer(width: int, height: int, dpi: int) -> _Renderer:
+    """Kept, since Matplotlib remembers the size of each text for as long as its renderer lives."""
+    return _Renderer(width, height, dpi)
+
+
 def png_bytes(figure: Figure, dpi: int) -> bytes:
     figure.set_dpi(dpi)
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    image = Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
+    size = figure.canvas.get_width_height()
+    renderer = _renderer(*size, dpi)
+    renderer.clear()
+    figure.draw(renderer)
+    image = Image.frombytes("RGB", size, renderer.buffer_rgba().cast("B"), "raw", "RGBX")
     buffer = io.BytesIO()
     indexed = image.quantize(palette=_palette(), dither=Image.Dither.NONE)
-    indexed.save(buffer, "png", dpi=(dpi, dpi), compress_level=5)
+    indexed.save(buffer, "png", dpi=(dpi, dpi), compress_type=zlib.Z_RLE)
     return buffer.getvalue()
 
 

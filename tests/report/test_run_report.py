@@ -10,11 +10,14 @@ import pytest
 from PIL import Image, ImageColor
 from statsmodels.duration.survfunc import survdiff
 
-from harness.cohorts.generated import crescents
+from harness.cohorts.generated import crescents, gaussian_null, subtypes
+from harness.cohorts.tables import cohort_from_frame
+from harness.interpretation import interpret
 from harness.interpretation.notebook import summary_html
 from harness.interpretation.palette import GREY, colour
-from harness.plots import gallery
+from harness.plots import gallery, style
 from harness.report import drawings
+from harness.types.job import Figures
 from tests.support import QUICK, read_result
 
 ODD_NAMES = ["<b>x</b>", "$a_b$", "=1+1", "a & {{ b }}"]
@@ -206,6 +209,22 @@ def test_a_sweep_draws_the_data_once(cli, monkeypatch):
         monkeypatch.setattr(module, name, lambda *a, draw=draw: drawn.append(draw) or draw(*a))
     assert cli("-m", "algorithm=kmeans,kmedians", "algorithm.n_clusters=2,3", *QUICK).code == 0
     assert len(drawn) == len(set(drawn)) == 2
+
+
+@pytest.mark.parametrize("form", ["png", "svg"])
+def test_a_figure_owes_nothing_to_those_drawn_before_it(monkeypatch, evaluate, patients, form):
+    followed = cohort_from_frame(patients, survival={"time": "days", "event": "event"})
+    cases = [(followed, "agglomerative"), (crescents(), "dbscan"), (subtypes(n=90), "auto")]
+    cases += [(followed, "kmeans"), (gaussian_null(n=60), "hdbscan")]
+
+    def drawn():
+        results = (evaluate(cohort, algorithm) for cohort, algorithm in cases)
+        return [gallery.run_figures(r, interpret(r), Figures(form, dpi=72)) for r in results]
+
+    reused = drawn()
+    monkeypatch.setattr(style, "_laid_out", style._laid_out.__wrapped__)
+    assert drawn() == reused
+    assert {"survival", "dendrogram", "k_distance", "verdict"} <= set().union(*reused)
 
 
 def test_the_notebook_summary_is_escaped(evaluate, patients):
