@@ -1,5 +1,6 @@
 """Prepared rows together with the geometry that fits on them share."""
 
+import math
 import threading
 from collections.abc import Callable, Hashable
 from typing import Any, NamedTuple, TypeVar
@@ -20,6 +21,8 @@ METRICS = ("euclidean", "manhattan")
 # The most rows for which a distance matrix is kept: 72 MB.
 MATRIX_ROWS = 3000
 WIDE_COLUMNS = 64
+# The most neighbours that are worth keeping in order as they are found.
+INSERTED_NEIGHBOURS = 128
 # Beyond this, sums of squared distances overflow.
 LARGEST_VALUE = 1e100
 
@@ -138,7 +141,7 @@ class Points:
     @property
     def variance(self) -> float:
         """The mean squared distance of a row from the grand mean."""
-        return self.remember("variance", lambda: float(sum(map(np.var, self.columns))))
+        return self.remember("variance", lambda: float(self.columns.var(axis=1).sum()))
 
     @property
     def wide(self) -> bool:
@@ -167,12 +170,13 @@ class Points:
         """The distance of each pair of rows, in the order of SciPy's ``pdist``."""
         if len(self) > QUADRATIC_ROWS:
             raise HarnessError(
-                f"This method holds all distances, so it takes at most {QUADRATIC_ROWS:,} rows, "
+                f"This method compares all pairs, so it takes at most {QUADRATIC_ROWS:,} rows, "
                 f"not {len(self):,}. harness.evaluate fits it on a sample and labels the rest."
             )
         if self._origin is not None or self.wide:
             return squareform(self.distances(), checks=False)
-        return kernels.distances.pairs(self.X, self.tiles, self.manhattan)
+        out = np.empty(math.comb(len(self), 2))  # NumPy asks for huge pages, and Numba does not.
+        return kernels.distances.pairs(self.X, self.tiles, self.manhattan, out)
 
     def distances(self) -> ndarray:
         """The n × n matrix. It is kept up to ``MATRIX_ROWS`` rows."""
@@ -186,6 +190,11 @@ class Points:
             return kernels.distances.from_products(self._products())
 
         return self.remember("distances", compute) if len(self) <= MATRIX_ROWS else compute()
+
+    def shortcut(self) -> ndarray:
+        """The distance matrix if reading it beats computing a distance; otherwise empty."""
+        many = self.X.shape[1] >= WIDE_COLUMNS and len(self) <= MATRIX_ROWS
+        return self.distances() if many else np.empty((0, 0))
 
     def distance_quantile(self, share: float) -> float:
         """As R's ``quantile(dist(X))``, but never 0: it serves as a radius or a bandwidth."""
@@ -203,9 +212,9 @@ class Points:
         def compute() -> tuple[ndarray, ndarray]:
             if inherited := self._inherited_neighbours(width):
                 return inherited
-            if len(self) <= MATRIX_ROWS:
+            if len(self) <= MATRIX_ROWS and width <= INSERTED_NEIGHBOURS:
                 return kernels.distances.nearest(
-                    self.tiles, len(self), self.X, width, self.manhattan, self.distances()
+                    self.tiles, len(self), self.X, width, self.manhattan, True, self.shortcut()
                 )
             from sklearn.neighbors import NearestNeighbors
 
@@ -217,7 +226,7 @@ class Points:
 
     def _inherited_neighbours(self, k: int) -> tuple[ndarray, ndarray] | None:
         """From the longer lists of the whole that this is a subset of, if they reach far enough."""
-        if self._origin is None:
+        if self._origin is None or 4 * k > INSERTED_NEIGHBOURS:
             return None
         whole, rows = self._origin
         around, lengths = whole.neighbours(4 * k)
@@ -236,7 +245,13 @@ class Points:
         step = max(1, 50_000_000 // self.X.size)
         parts = parallel_map(
             lambda start: kernels.distances.nearest(
-                tiles, len(self), queries[start : start + step], k, self.manhattan, np.empty((0, 0))
+                tiles,
+                len(self),
+                queries[start : start + step],
+                k,
+                self.manhattan,
+                False,
+                np.empty((0, 0)),
             ),
             range(0, max(len(queries), 1), step),
         )

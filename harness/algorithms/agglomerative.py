@@ -1,4 +1,4 @@
-"""Agglomerative clustering: SciPy builds one tree, and every k is a cut of it."""
+"""Agglomerative clustering: one tree is built, and every k is a cut of it."""
 
 import numpy as np
 from numpy import ndarray
@@ -10,14 +10,16 @@ from harness.checks import require_choice, require_count
 from harness.errors import HarnessError
 from harness.labels import number_by_size
 from harness.points import Points
+from harness.types.protocol import QUADRATIC_ROWS
 
 LINKAGES = ("ward", "complete", "average", "single")
 
 
 class Agglomerative(Clusterer):
-    """Merge the two nearest clusters until ``n_clusters`` remain. Quadratic time and memory.
+    """Merge the two nearest clusters until ``n_clusters`` remain. Quadratic time.
 
-    ``merges_`` is SciPy's linkage matrix. Ward's linkage is R's ``ward.D2``.
+    ``merges_`` is SciPy's linkage matrix. Ward's linkage is R's ``ward.D2``; on a narrow
+    table it needs only the clusters' means, and any other tree is SciPy's, from all distances.
     """
 
     def __init__(self, n_clusters: int = 2, *, linkage: str = "ward") -> None:
@@ -39,4 +41,7 @@ class Agglomerative(Clusterer):
     def _tree(self, points: Points) -> ndarray:
         if len(points) == 1:
             return np.empty((0, 4))
+        if self.linkage == "ward" and not points.wide and len(points) <= QUADRATIC_ROWS:
+            edges = kernels.ward.merges(kernels.tiles.tiled(points.X - points.X[0]), len(points))
+            return kernels.tree.joined(edges[np.argsort(edges[:, 2], kind="stable")])
         return linkage(points.pair_distances(), self.linkage)

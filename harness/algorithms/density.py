@@ -2,16 +2,14 @@
 
 import numpy as np
 from numpy import ndarray
-from sklearn import cluster
+from sklearn.cluster._hdbscan import hdbscan
 
 from harness import kernels
 from harness.algorithms.base import Clusterer
 from harness.checks import require_above, require_choice, require_count
+from harness.errors import HarnessError
 from harness.labels import number_by_size
 from harness.points import MATRIX_ROWS, Points
-
-# From here, scikit-learn's k-d tree beats the matrix if the columns are few.
-TREE_ROWS = 700
 
 
 class DBSCAN(Clusterer):
@@ -63,7 +61,10 @@ def _along_widest(points: Points) -> tuple[ndarray, ndarray, Points]:
 
 
 class HDBSCAN(Clusterer):
-    """scikit-learn's HDBSCAN, on the shared distance matrix where that is quicker."""
+    """scikit-learn's HDBSCAN, given a spanning tree made from the shared neighbours.
+
+    Its own tree takes most of its time. Quadratic time, linear memory.
+    """
 
     def __init__(
         self,
@@ -83,14 +84,21 @@ class HDBSCAN(Clusterer):
         require_choice("cluster_selection_method", self.cluster_selection_method, ("eom", "leaf"))
 
     def _fit(self, points: Points) -> None:
-        shared = len(points) <= (MATRIX_ROWS if points.wide else TREE_ROWS)
-        model = cluster.HDBSCAN(
-            min_cluster_size=self.min_cluster_size,
-            min_samples=min(self.min_samples or self.min_cluster_size, len(points)),
-            cluster_selection_method=self.cluster_selection_method,
-            metric="precomputed" if shared else points.metric,
-            copy=True,
-        )
-        self.labels_ = number_by_size(
-            model.fit_predict(points.distances() if shared else points.X)
-        )[0]
+        if len(points) < 2:
+            raise HarnessError("HDBSCAN needs at least two rows (n_samples=1).")
+        others = (self.min_samples or self.min_cluster_size) - 1
+        tree = points.remember(("density tree", others), lambda: _density_tree(points, others))
+        labels = hdbscan.tree_to_labels(tree, self.min_cluster_size, self.cluster_selection_method)[
+            0
+        ]
+        self.labels_ = number_by_size(labels)[0]
+
+
+def _density_tree(points: Points, n_neighbours: int) -> ndarray:
+    cores = (
+        points.neighbours(n_neighbours)[1][:, -1].copy() if n_neighbours else np.zeros(len(points))
+    )
+    edges = kernels.tree.spanning(
+        points.X, points.tiles, points.manhattan, points.shortcut(), cores
+    )
+    return hdbscan._process_mst(np.rec.fromarrays(edges, hdbscan.MST_edge_dtype))

@@ -5,10 +5,11 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
-from sklearn import config_context, mixture
+from sklearn import config_context
 
 from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import KMeans
+from harness.algorithms.em import BatchedMixture
 from harness.checks import require_choice, require_count
 from harness.errors import HarnessError
 from harness.labels import number_components
@@ -21,15 +22,6 @@ RIDGE = 1e-6
 # A full covariance matrix for more columns than this is too slow and too poorly estimated.
 MATRIX_COLUMNS = 500
 KMEANS_STARTS = 5
-
-
-class _FromLabels(mixture.GaussianMixture):
-    """The public ``*_init`` parameters would cost a round trip through inverse matrices."""
-
-    start: ndarray
-
-    def _initialize_parameters(self, X: ndarray, *_: Any, **__: Any) -> None:
-        self._initialize(X, np.eye(self.n_components)[self.start])
 
 
 class GaussianMixture(Clusterer):
@@ -67,7 +59,7 @@ class GaussianMixture(Clusterer):
                 f"A {self.covariance_type} covariance takes at most {MATRIX_COLUMNS} columns; "
                 "choose diag or spherical, or reduce the columns with PCA."
             )
-        variances = points.remember("column variances", lambda: points.columns.var(axis=1))
+        variances = points.remember("column variances", lambda: X.var(axis=0))
         ridge = RIDGE * (variances[variances > 0].min() if variances.any() else 1.0)
         kmeans = KMeans(self.n_clusters, n_init=KMEANS_STARTS, random_state=self.random_state)
         start = points.remember(
@@ -75,7 +67,7 @@ class GaussianMixture(Clusterer):
             lambda: kmeans.fit_points(points),
         )
         self._rows = X
-        self.model_ = _FromLabels(
+        self.model_ = BatchedMixture(
             len(start.cluster_centers_),
             covariance_type=self.covariance_type,
             reg_covar=ridge,

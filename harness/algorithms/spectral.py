@@ -4,7 +4,7 @@ import numpy as np
 from numpy import ndarray
 from scipy import linalg, sparse
 from scipy.sparse.csgraph import connected_components
-from scipy.sparse.linalg import eigsh
+from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from harness.algorithms.base import Clusterer
 from harness.checks import require_count
@@ -13,6 +13,8 @@ from harness.points import Points
 
 # Eigenvectors are computed in these batches, so that one embedding serves many values of k.
 BATCHES = (4, 10, 50)
+# Just past the largest eigenvalue, so that the shifted matrix is definite and needs no pivoting.
+SHIFT = 1.0001
 
 
 class Spectral(Clusterer):
@@ -50,19 +52,20 @@ class Spectral(Clusterer):
         n, k = neighbours.shape
         graph = sparse.csr_array((np.ones(n * k), neighbours.ravel(), np.arange(n + 1) * k), (n, n))
         graph = graph + graph.T
-        scale = sparse.diags_array(graph.sum(axis=1) ** -0.5)
-        walk = scale @ graph @ scale
+        scale, walk = graph.sum(axis=1) ** -0.5, graph.copy()
+        walk.data *= scale.repeat(np.diff(walk.indptr)) * scale[walk.indices]
         # Piece by piece, since Lanczos can miss the repeated eigenvalue of a graph in pieces.
         pieces = number_by_size(connected_components(graph, directed=False)[1].astype(np.int64))[0]
         values, vectors = [], []
         for piece in range(min(pieces.max() + 1, width)):
             rows = np.flatnonzero(pieces == piece)
-            found, local = _leading(walk[rows][:, rows], width, flat=points.X.shape[1] <= 3)
+            own = walk[rows][:, rows] if len(rows) < n else walk
+            found, local = _leading(own, width, flat=points.X.shape[1] <= 3)
             values.append(found.round(10))
             vectors.append(np.zeros((n, len(found))))
             vectors[-1][rows] = local
         order = np.argsort(-np.concatenate(values), kind="stable")[:width]
-        return scale @ np.hstack(vectors)[:, order]
+        return scale[:, None] * np.hstack(vectors)[:, order]
 
 
 def _leading(walk: sparse.csr_array, width: int, flat: bool) -> tuple[ndarray, ndarray]:
@@ -71,5 +74,9 @@ def _leading(walk: sparse.csr_array, width: int, flat: bool) -> tuple[ndarray, n
         return linalg.eigh(walk.toarray(), subset_by_index=[max(0, n - width), n - 1])
     start = np.random.default_rng(0).random(n)
     if flat:  # Eigenvalues crowd near 1, but the factors stay sparse.
-        return eigsh(walk.tocsc(), width, sigma=1.0001, v0=start, tol=1e-8)
-    return eigsh(walk, width, which="LA", v0=start, tol=1e-6)
+        shifted = (walk - SHIFT * sparse.eye_array(n)).tocsc()
+        factors = splu(shifted, "MMD_AT_PLUS_A", 0.0, options={"SymmetricMode": True})
+        inverse = LinearOperator(walk.shape, factors.solve, dtype=float)
+        return eigsh(walk, width, sigma=SHIFT, OPinv=inverse, v0=start, tol=1e-8)
+    product = LinearOperator(walk.shape, walk.__matmul__, dtype=float)  # Fewer checks each step.
+    return eigsh(product, width, which="LA", v0=start, tol=1e-6)

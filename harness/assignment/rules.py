@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from numpy import ndarray
-from sklearn import mixture
 
 from harness.algorithms import FuzzyCMeans, GaussianMixture, KMeans, KMedians, KMedoids
+from harness.algorithms.em import BatchedMixture
 from harness.algorithms.fuzzy import memberships
 from harness.points import Points
 
@@ -55,7 +55,7 @@ class Rule:
         if self.kind == "fuzzy":
             shares = memberships(X, self.arrays["centres"], self.settings["m"])
         else:
-            model = mixture.GaussianMixture(len(self.arrays["order"]), **self.settings)
-            vars(model).update(self.arrays)
+            model = BatchedMixture(len(self.arrays["order"]), **self.settings)
+            model.__dict__.update(self.arrays)
             shares = model.predict_proba(X)[:, self.arrays["order"]]
         return shares.argmax(axis=1), shares

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
         tiles,
         tree,
         valleys,
+        ward,
     )
 else:
 

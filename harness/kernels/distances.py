@@ -12,10 +12,10 @@ GROUP = 8
 
 
 @kernel
-def pairs(X: ndarray, tiles: ndarray, manhattan: bool) -> ndarray:
-    """The distance of each pair of rows, in the order of SciPy's ``pdist``."""
+def pairs(X: ndarray, tiles: ndarray, manhattan: bool, out: ndarray) -> ndarray:
+    """Fill ``out`` with the distance of each pair of rows, in the order of SciPy's ``pdist``."""
     n = X.shape[0]
-    out, lengths, start = np.empty(n * (n - 1) // 2), np.empty(padded(tiles)), 0
+    lengths, start = np.empty(padded(tiles)), 0
     for i in range(n - 1):
         distances_to(tiles, i + 1, n, X[i], manhattan, lengths)
         copy_into(lengths[i + 1 : n], out[start:])
@@ -77,24 +77,25 @@ def _lowest(costs: ndarray, n: int, found: ndarray, lengths: ndarray) -> None:
 
 @kernel
 def nearest(
-    tiles: ndarray, n: int, queries: ndarray, k: int, manhattan: bool, own_distances: ndarray
+    tiles: ndarray, n: int, queries: ndarray, k: int, manhattan: bool, own: bool, distances: ndarray
 ) -> tuple[ndarray, ndarray]:
     """The k nearest of the n rows to each query, and their distances, nearest first.
 
-    Unless ``own_distances`` is empty, query i is row i and not its own neighbour, and that matrix
-    is read instead of computing. Ties go to the earlier row.
+    With ``own``, query i is row i and not its own neighbour. The matrix ``distances`` is read if
+    it is not empty. Ties go to the earlier row.
     """
     found, lengths = np.zeros((queries.shape[0], k), np.int64), np.empty((queries.shape[0], k))
     costs = np.zeros((GROUP, padded(tiles)))
     for q in range(queries.shape[0]):
-        line = costs[0 if own_distances.size else q % GROUP]
-        if own_distances.size:
-            copy_into(own_distances[q], line)
-            line[q] = FAR
+        line = costs[0 if distances.size else q % GROUP]
+        if distances.size:
+            copy_into(distances[q], line)
         elif q % GROUP == 0:
             costs_between(tiles, FIRST, n, queries[q : q + GROUP], manhattan, costs)
+        if own:
+            line[q] = FAR
         _lowest(line, n, found[q], lengths[q])
-        if not (manhattan or own_distances.size):
+        if not (manhattan or distances.size):
             for place in range(k):
                 lengths[q, place] = np.sqrt(lengths[q, place])
     return found, lengths

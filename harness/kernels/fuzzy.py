@@ -5,6 +5,7 @@ from numpy import ndarray
 
 from harness.kernels.elementary import exp, log
 from harness.kernels.jit import FAR, kernel, leaf
+from harness.kernels.lanes import filled, lane_count, load, maximum, minimum, store
 from harness.kernels.tiles import CHUNK, EUCLIDEAN, add_weighted, clear, copy_into, costs_between
 
 # Added to each squared distance, so that a row on a centre belongs to it wholly.
@@ -13,15 +14,14 @@ TINY = 1e-150
 
 @leaf
 def _raise_to(values: ndarray, n: int, power: float, out: ndarray) -> None:
-    """The first n values, which lie between 0 and 1. The usual m all give a whole power."""
+    """The first n values, which lie between 0 and 1. Most m in use give a whole power."""
     whole = round(power)
     if 1 <= whole <= 10 and abs(power - whole) < 1e-12:
-        for i in range(n):
-            one = values[i] if values[i] > 1e-30 or whole == 1 else 0.0  # Subnormals are slow.
-            two = one * one
-            four = two * two
-            low = (one if whole & 1 else 1.0) * (two if whole & 2 else 1.0)
-            out[i] = low * (four if whole & 4 else 1.0) * (four * four if whole & 8 else 1.0)
+        for i in range(0, n, lane_count(values)):
+            raised = base = maximum(load(values, (i,)), filled(values, 1e-30))  # No subnormals.
+            for _ in range(whole - 1):
+                raised = raised * base
+            store(out, (i,), raised)
     else:
         for i in range(n):
             out[i] = exp(power * log(values[i]))
@@ -37,8 +37,8 @@ def _weigh(weights: ndarray, n: int, m: float, shares: ndarray, work: ndarray) -
     for i in range(n):
         lowest[i], total[i] = FAR, 0.0
     for c in range(k):
-        for i in range(n):
-            lowest[i] = min(lowest[i], weights[c, i] + TINY)
+        for i in range(0, n, lane_count(work)):
+            store(lowest, (i,), minimum(load(weights, (c, i)) + TINY, load(lowest, (i,))))
     for c in range(k):
         for i in range(n):
             weights[c, i] = lowest[i] / (weights[c, i] + TINY)
@@ -70,7 +70,7 @@ def iterate(
     """
     k, n_features = centres.shape
     memberships, sums = np.empty((k, n)), np.empty((k, n_features + 1))
-    shares, weights, work = np.empty((k, CHUNK)), np.empty((k, CHUNK)), np.empty((3, CHUNK))
+    shares, weights, work = np.empty((k, CHUNK)), np.empty((k, CHUNK)), np.zeros((3, CHUNK))
     iterations, shift = 0, FAR
     while True:
         last, objective = iterations == max_iter or shift < tolerance, 0.0

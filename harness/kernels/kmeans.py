@@ -39,6 +39,12 @@ JOINING, STAYING = 0, 1
 
 
 @leaf
+def _index(number: float) -> Any:
+    """Unsigned, which spares the check for counting from the end."""
+    return np.uint64(np.int64(number))
+
+
+@leaf
 def _resize(sizes: ndarray, factors: ndarray, c: int, size: float) -> None:
     sizes[c] = size
     factors[c, JOINING] = size / (size + 1.0)
@@ -51,7 +57,7 @@ def _set_means(X: ndarray, owners: ndarray, centres: ndarray, sums: ndarray) -> 
     n, n_features = X.shape
     clear(sums)
     for i in range(n):
-        c = np.uint32(np.int32(owners[i]))
+        c = _index(owners[i])
         sums[c, n_features] += 1.0
         for f in range(n_features):
             sums[c, f] += X[i, f]
@@ -86,7 +92,7 @@ def _shift_costs(costs: ndarray, c: int, table: ndarray, i: int, step: float) ->
 def _transfer(X: ndarray, table: ndarray, state: Any, i: int, b: int) -> bool:
     """Move row i to cluster b, if that still pays now that earlier moves have shifted centres."""
     owners, centres, costs, sizes, factors = state
-    a, number = np.uint64(np.int32(owners[i])), X.dtype.type
+    a, number = _index(owners[i]), X.dtype.type
     row, old, new = X[i], centres[a], centres[b]
     if table.size:
         leaving, entering = costs[a, i], abs(costs[b, i])  # Rounding can take it below 0.
@@ -139,8 +145,7 @@ def _settle(
             restless = bits(present > -1) & ~bits(proposed == present)
             while restless:
                 lane, restless = first_set(restless), restless & (restless - 1)
-                target = np.uint64(np.int32(targets[lane]))
-                if _transfer(X, table, state, np.uint64(start + lane), target):
+                if _transfer(X, table, state, _index(start + lane), _index(targets[lane])):
                     moved, last_move = moved + 1, start
     within = 0.0
     for start in range(0, n, lanes):

@@ -55,7 +55,7 @@ def _settle(
         for f in range(n_features):
             cursors[c, f], before[c, f] = n // 2, 0
     for i in range(n):
-        labels[i] = c = np.int32(owners[i])
+        labels[i] = c = int(owners[i])
         sizes[c] += 1
         _count(ranks[i], cursors[c], before[c], 1)
     distance, sweeps, moved = 0.0, 0, n

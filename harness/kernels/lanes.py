@@ -145,6 +145,11 @@ def total(_: Any, lanes: Any) -> Any:
 
 
 @_kernel_only
+def value_in(_: Any, lanes: Any, lane: Any) -> Any:
+    return lanes.dtype(lanes, lane), lambda _, builder, __, both: builder.extract_element(*both)
+
+
+@_kernel_only
 def bits(_: Any, mask: Any) -> Any:
     """An integer whose bit i is lane i. ``bits & (bits - 1)`` drops the first one set."""
 

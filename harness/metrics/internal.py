@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from harness import kernels
 from harness.errors import HarnessError
 from harness.labels import NOISE, cluster_sizes, encode
-from harness.points import MATRIX_ROWS, Points
+from harness.points import Points
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,8 @@ def separation(points: Points, labels: ndarray) -> Separation:
         return Separation(widths)
     rows = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
     ordered, edges = Points(points.X[rows]), np.concatenate([[0], np.cumsum(sizes)])
-    known = points.distances() if points.wide and len(points) <= MATRIX_ROWS else np.empty((0, 0))
     own, other, gap, diameter = kernels.silhouette.mean_distances(
-        ordered.X, ordered.tiles, points.manhattan, known, rows, edges
+        ordered.X, ordered.tiles, points.manhattan, points.shortcut(), rows, edges
     )
     scale = np.maximum(own, other)
     defined = (scale > 0) & (sizes[labels[rows]] > 1)

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numba import njit
 from pytest import approx
+from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist
 from sklearn import cluster, mixture
 from sklearn.utils.estimator_checks import check_estimator
@@ -147,6 +148,31 @@ def test_agglomerative_matches_scikit_learn(linkage):
         assert same_partition(algorithms.Agglomerative(k, linkage=linkage).fit_predict(X), theirs)
 
 
+@pytest.mark.parametrize("n", [2, 3, 16, 17, 400])
+def test_ward_heights_match_scipy(n):
+    X = np.random.default_rng(n).gamma(2, size=(n, 5)) + 1e6
+    ours, theirs = algorithms.Agglomerative(1).fit(X).merges_, hierarchy.linkage(X, "ward")
+    assert hierarchy.is_valid_linkage(ours)
+    assert ours[:, 2:] == approx(theirs[:, 2:])
+    assert hierarchy.cophenet(ours) == approx(hierarchy.cophenet(theirs))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_ward_merges_a_nearest_pair_when_many_tie(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.integers(4, size=(60, 1 + seed % 4)) / 10
+    members = {i: [i] for i in range(len(X))}
+    for step, (a, b, height, size) in enumerate(algorithms.Agglomerative(1).fit(X).merges_):
+        means = [X[rows].mean(axis=0) for rows in members.values()]
+        inverse = 1 / np.array([len(rows) for rows in members.values()])
+        heights = cdist(means, means) * np.sqrt(2 / np.add.outer(inverse, inverse))
+        np.fill_diagonal(heights, np.inf)
+        merged = heights[list(members).index(a), list(members).index(b)]
+        assert [merged, heights.min()] == approx([height, height], abs=1e-12)
+        members[len(X) + step] = members.pop(a) + members.pop(b)
+        assert len(members[len(X) + step]) == size
+
+
 @pytest.mark.parametrize(
     ("ours", "theirs"),
     [
@@ -162,6 +188,35 @@ def test_agglomerative_matches_scikit_learn(linkage):
 def test_the_other_families_match_scikit_learn(ours, theirs):
     X, _ = blobs(1, n=240, apart=3.5)
     assert same_partition(ours.fit_predict(X), theirs.fit_predict(X))
+
+
+@pytest.mark.parametrize("shape", ["full", "tied", "diag", "spherical"])
+@pytest.mark.parametrize(("n", "n_features"), [(90, 1), (300, 4), (1200, 30)])
+def test_a_mixture_takes_the_steps_of_scikit_learn(shape, n, n_features):
+    class FromSameStart(mixture.GaussianMixture):
+        def _initialize_parameters(self, X, *_, **__):
+            self._initialize(X, np.eye(3)[ours.model_.start])
+
+    X = np.random.default_rng(n).gamma(2, size=(n, n_features))
+    ours = algorithms.GaussianMixture(3, covariance_type=shape, random_state=0).fit(X)
+    theirs = FromSameStart(3, covariance_type=shape, reg_covar=ours.model_.reg_covar).fit(X)
+    assert ours.n_iter_ == theirs.n_iter_ > 1
+    for name in ("weights_", "means_", "covariances_", "precisions_cholesky_"):
+        assert getattr(ours.model_, name) == approx(getattr(theirs, name), abs=1e-9)
+    assert ours.bic_ == approx(theirs.bic(X))
+    assert ours.memberships_ == approx(theirs.predict_proba(X)[:, ours.order_], abs=1e-9)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize(("size", "min_samples"), [(5, None), (10, 1), (20, 3), (8, 140)])
+@pytest.mark.parametrize(("n", "n_features"), [(150, 2), (450, 5), (300, 70)])
+def test_hdbscan_gives_the_labels_of_scikit_learn(n, n_features, size, min_samples, metric):
+    X, _ = blobs(n, n=n, n_features=n_features, apart=5)
+    X = (X * 1024).round()  # Whole numbers, so that both find the same ties.
+    ours = algorithms.HDBSCAN(size, min_samples=min_samples).fit_points(Points(X, metric))
+    theirs = cluster.HDBSCAN(size, min_samples, metric=metric, copy=True).fit_predict(X)
+    assert same_partition(ours.labels_, theirs)
+    assert np.array_equal(ours.labels_ < 0, theirs < 0)
 
 
 def test_a_mixture_on_tied_values_reports_its_collapse():
