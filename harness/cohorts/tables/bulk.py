@@ -13,6 +13,8 @@ from harness.cohorts.tables.numbers import PLAIN, Notation, find_notation
 from harness.cohorts.tables.table import Reading, Table
 
 NULLS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "?", "."]
+COUNTS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,5})\n)*+")
+MEASURES = {mark: re.compile(rf"(?:(?:{number})\n)*+") for mark, number in PLAIN.items()}
 
 
 def read_even_rows(
@@ -53,12 +55,13 @@ def _later_rows(data: bytes, separator: str, width: int) -> list[list[str]]:
 
 def _type_of(name: str, head: tuple[str, ...], notation: Notation) -> pa.DataType:
     """A numeric type, unless the sampled cells are not plain numbers or may be an id's."""
-    cells = [cell for cell in head if cell not in NULLS]
+    cells = set(head).difference(NULLS)
     if not cells or has_id_name(name):
         return pa.large_string()
-    if all(map(re.compile(r"-?(0|[1-9][0-9]{0,5})").fullmatch, cells)):
+    lines = "\n".join(cells) + "\n"  # One match for a column, since there may be thousands.
+    if COUNTS.fullmatch(lines):
         return pa.float64() if notation.certain else pa.int64()
-    plain = notation.certain and all(map(re.compile(PLAIN[notation.decimal]).fullmatch, cells))
+    plain = notation.certain and MEASURES[notation.decimal].fullmatch(lines)
     return pa.float64() if plain and not "".join(cells).isdigit() else pa.large_string()
 
 
@@ -82,4 +85,6 @@ def _read(
         return None
     # Numbers stay in Arrow's memory until they are copied, once, into the features.
     kept = {kind: pd.ArrowDtype(kind) for kind in (pa.float64(), pa.int64())}
+    if table.num_columns > table.num_rows:  # Here pandas' work for each column costs more.
+        del kept[pa.float64()]
     return table.to_pandas(types_mapper=kept.get)

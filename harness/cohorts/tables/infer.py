@@ -8,6 +8,7 @@ import pandas as pd
 from harness.cohorts.tables.cells import category_key, sample_of, text_of
 
 MAX_LEVELS = 50
+WORD, HUMP = re.compile(r"[^\W_]+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 PERSON = "patient|pat|pt|subject|subj|participant|person|respondent|donor"
 ITEM = f"{PERSON}|case|record|sample|specimen|study|row|serial|encounter|admission|accession"
 NUMBER = "no|nr|num|number|code|key"
@@ -36,12 +37,13 @@ DATE = re.compile(
 
 def words_of(name: str) -> str:
     """``PatientID`` and ``patient_id`` both give ``patient id``."""
-    return " ".join(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+    return " ".join(WORD.findall(HUMP.sub(" ", name))).lower()
 
 
 def has_id_name(name: str) -> bool:
     """Whether the name alone could belong to an identifier."""
-    return any(pattern.fullmatch(words_of(name)) for pattern in (ID_NAME, WEAK_ID_NAME, UNNAMED))
+    words = words_of(name)
+    return any(pattern.fullmatch(words) for pattern in (ID_NAME, WEAK_ID_NAME, UNNAMED))
 
 
 def is_dates(present: list[str]) -> bool:

@@ -68,7 +68,7 @@ def empty_rows(body: pd.DataFrame) -> np.ndarray:
 
 def find_layout(head: Sequence[Sequence[object]], reading: Reading) -> Layout:
     """Place the header, judging by a file's first rows."""
-    rows = [[spell(cell).strip() for cell in row] for row in head]
+    rows = [[(cell if type(cell) is str else spell(cell)).strip() for cell in row] for row in head]
     used = [at for at, row in enumerate(rows) if any(row)]
     if not used:
         raise HarnessError(f"The first {HEAD_ROWS} lines hold no table. Check dataset.path.")
@@ -108,7 +108,7 @@ def _without_header(rows: list[list[str]], used: list[int], reading: Reading) ->
 
 def _header_row(rows: list[list[str]], used: list[int], numeric: list[int]) -> int:
     """Of the wide rows above the data, the one that puts most words over columns of numbers."""
-    filled = {at: sum(map(bool, rows[at])) for at in used}
+    filled = {at: len(rows[at]) - rows[at].count("") for at in used}
     width = max(filled.values())
     wide = [at for at in used if 2 * filled[at] > width or (filled[at] == 1 and _indexed(rows[at]))]
     if not numeric:
@@ -146,7 +146,8 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
     return [
         at
         for at, cells in enumerate(zip_longest(*rows, fillvalue=""))
-        if sum(map(_is_number, cells)) > sum(map(_is_word, cells))
+        if 2 * (numbers := sum(map(_is_number, cells))) > len(cells)
+        or numbers > sum(map(_is_word, cells))
     ]
 
 
