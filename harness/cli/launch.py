@@ -6,6 +6,8 @@ import tempfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from threading import Event
 
@@ -23,7 +25,9 @@ POLL_SECONDS = 0.2
 
 class Sweep:
     def __init__(self, runner: Runner, jobs: Sequence[Job]) -> None:
-        self.runner, self.jobs = runner, _by_data(jobs)
+        placed = sorted(zip(_places(jobs), jobs, strict=True), key=itemgetter(0))
+        self.runner, self.jobs = runner, [job for _, job in placed]
+        self._places = [place for place, _ in placed]
         self.outcomes: dict[int, Outcome] = {}
 
     def run(self, launcher: Launcher | None) -> list[Outcome]:
@@ -93,7 +97,8 @@ class Sweep:
         with ThreadPoolExecutor(1) as pool:
             collecting, stopped = pool.submit(collect), None
             try:
-                launcher.run(mailbox, numbers)
+                groups = groupby(numbers, self._places.__getitem__)
+                launcher.run(mailbox, [list(group) for _, group in groups])
             except Exception as error:  # Each launcher has errors of its own.
                 stopped = error
             finally:
@@ -113,14 +118,13 @@ class Sweep:
         print(progress_line(len(self.outcomes), len(self.jobs), outcome), flush=True)
 
 
-def _by_data(jobs: Sequence[Job]) -> list[Job]:
-    """Jobs on the same prepared data next to each other, so that they share its work."""
+def _places(jobs: Sequence[Job]) -> list[tuple[int, int]]:
+    """An order that puts jobs on the same prepared data together, so that they share its work."""
     places: dict[str, int] = {}
 
     def place(*parts: object) -> int:
         return places.setdefault(digest(parts), len(places))
 
-    def order(job: Job) -> tuple[int, int]:
-        return place(job.config["dataset"]), place(job.config["preprocess"], job.seed)
-
-    return sorted(jobs, key=order)
+    return [
+        (place(job.config["dataset"]), place(job.config["preprocess"], job.seed)) for job in jobs
+    ]

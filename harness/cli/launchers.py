@@ -6,8 +6,10 @@ import shutil
 import subprocess
 import sys
 import time
+from bisect import bisect_left
 from collections.abc import Sequence
 from contextlib import redirect_stderr
+from itertools import accumulate, chain
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -29,6 +31,9 @@ MAX_ARRAY = 1000
 MAX_BATCH = 20
 SILENT_SECONDS = 600
 
+# The numbers of jobs. Those of a group have the same prepared data, and so can share work.
+Groups = Sequence[Sequence[int]]
+
 
 class Launcher:
     """``run`` returns, or raises, when no worker is left."""
@@ -40,7 +45,7 @@ class Launcher:
         self.folder = Path(config.hydra.sweep.dir).resolve()
         self._context = HydraContext(composer.loader, Callbacks(config))
 
-    def run(self, mailbox: Mailbox, numbers: Sequence[int]) -> None:
+    def run(self, mailbox: Mailbox, groups: Groups) -> None:
         raise NotImplementedError
 
     def _launch(self, mailbox: Mailbox, batches: Sequence[Sequence[int]]) -> Sequence[Any]:
@@ -61,22 +66,19 @@ class Joblib(Launcher):
             raise HarnessError("hydra.launcher.n_jobs cannot be 0.")
         self.n_workers = effective_n_jobs(self.settings.n_jobs)
 
-    def run(self, mailbox: Mailbox, numbers: Sequence[int]) -> None:
+    def run(self, mailbox: Mailbox, groups: Groups) -> None:
+        batches = batched(groups, self.n_workers)
         # At least two: with one, joblib would run the job in this process.
-        self.settings.n_jobs = max(2, min(self.n_workers, len(numbers)))
+        self.settings.n_jobs = max(2, min(self.n_workers, len(batches)))
         self.settings.batch_size = "1"
-        batches = []
-        while numbers:  # Ever smaller, so that the workers end together.
-            size = max(1, min(MAX_BATCH, len(numbers) // (4 * self.n_workers)))
-            batches.append(numbers[:size])
-            numbers = numbers[size:]
         _raise_failure(self._launch(mailbox, batches))
 
 
 class SubmititLocal(Launcher):
     """It starts all of its jobs at once, so it gets one for each core."""
 
-    def run(self, mailbox: Mailbox, numbers: Sequence[int]) -> None:
+    def run(self, mailbox: Mailbox, groups: Groups) -> None:
+        numbers = list(chain(*groups))
         n = min(thread_count(), len(numbers))
         with patch.dict(os.environ, OMP_NUM_THREADS=str(thread_count() // n)):
             _raise_failure(self._launch(mailbox, [numbers[i::n] for i in range(n)]))
@@ -100,10 +102,11 @@ class Slurm(Launcher):
         limit = f"export OMP_NUM_THREADS={self.settings.cpus_per_task or 1}"
         self.settings.setup = [limit, *(self.settings.setup or [])]
 
-    def run(self, mailbox: Mailbox, numbers: Sequence[int]) -> None:
+    def run(self, mailbox: Mailbox, groups: Groups) -> None:
         from submitit import SlurmJob
         from submitit.core.utils import FailedJobError
 
+        numbers = list(chain(*groups))
         for first in range(0, len(numbers), MAX_ARRAY):
             tasks = [[number] for number in numbers[first : first + MAX_ARRAY]]
             # The launcher's own wait gives up at the first lost task, and never notices one on a
@@ -143,6 +146,22 @@ def chosen_launcher(
         raise HarnessError(f"{name} is not supported. Use --jobs N, or hydra/launcher=slurm.")
     launcher = LAUNCHERS[name](composer, config)
     return None if isinstance(launcher, Joblib) and launcher.n_workers == 1 else launcher
+
+
+def batched(groups: Groups, n_workers: int) -> list[list[int]]:
+    """Ever smaller batches, so that the workers end together.
+
+    A batch runs on to the end of its group, unless that is over one worker's share of the rest.
+    """
+    numbers, ends = list(chain(*groups)), list(accumulate(map(len, groups)))
+    batches, start = [], 0
+    while left := len(numbers) - start:
+        stop = start + max(1, min(MAX_BATCH, left // (4 * n_workers)))
+        if (end := ends[bisect_left(ends, stop)]) - start <= left / n_workers:
+            stop = end
+        batches.append(numbers[start:stop])
+        start = stop
+    return batches
 
 
 def _raise_failure(returns: Sequence[Any]) -> None:

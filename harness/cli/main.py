@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from harness.errors import HarnessError, nearest_name
+from harness.garbage import collect_rarely
 from harness.resources import CONF
 from harness.sweep.outcome import explain
 
@@ -32,6 +33,12 @@ examples:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise HarnessError(f"{message}. See `{self.prog} --help`.")
+
+
+def program() -> int:
+    """``main`` in a process of its own."""
+    collect_rarely()
+    return main()
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -17,7 +17,9 @@ from typing import TYPE_CHECKING, Any, cast
 
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.config_repository import IConfigRepository
 from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra._internal.defaults_list import create_defaults_list
 from hydra._internal.hydra import Hydra
 from hydra._internal.utils import create_config_search_path
 from hydra.core.global_hydra import GlobalHydra
@@ -25,7 +27,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf, open_dict
+from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
@@ -54,8 +56,10 @@ class Composer:
         self.config_dir = config_dir
         version.setbase("1.3")
         GlobalHydra.instance().clear()
-        self.loader = Hydra.create_main_hydra2(PRIMARY, search_path).config_loader
-        self._is_group = cache(cast(ConfigLoaderImpl, self.loader).repository.group_exists)
+        hydra = Hydra.create_main_hydra2(PRIMARY, search_path)
+        self.loader = cast(ConfigLoaderImpl, hydra.config_loader)
+        self._is_group = cache(self.loader.repository.group_exists)
+        self._repository = cache(self._open_repository)
         self._bases: dict[tuple[str, ...], tuple[DictConfig, dict[str, str]]] = {}
 
     def expand(self, arguments: Sequence[str], multirun: bool) -> list[list[str]]:
@@ -86,7 +90,7 @@ class Composer:
 
     def settings(self, overrides: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
         """The resolved config without Hydra's own part, and the option taken in each group."""
-        # Composing takes 50 ms, so it is done once for each choice of files.
+        # Composing is slow, so it is done once for each choice of files.
         with self._worded(overrides):
             files = tuple(text for text in overrides if self._chooses_files(_parsed(text)))
             if files not in self._bases:
@@ -103,13 +107,22 @@ class Composer:
         return is_group or key.startswith(("hydra.", "hydra/"))
 
     def _base(self, overrides: Sequence[str]) -> tuple[DictConfig, dict[str, str]]:
-        config = self.compose(overrides)
-        choices = {group: config.hydra.runtime.choices.get(group) for group in GROUPS}
+        """As ``compose``, but no file is read twice and Hydra's own are skipped."""
+        repository = self._repository(*(text for text in overrides if "hydra.searchpath" in text))
+        found = create_defaults_list(repository, PRIMARY, [*map(_parsed, overrides)], True, False)
+        choices = {group: found.overrides.known_choices.get(group) or "" for group in GROUPS}
         if missing := [group for group in GROUPS if not choices[group]]:
             raise HarnessError(f"Choose a {missing[0]}: {missing[0]}=NAME.")
-        with open_dict(config):
-            del config["hydra"]
+        own = [part for part in found.defaults if (part.package or "").split(".")[0] != "hydra"]
+        config = OmegaConf.create()
+        for part in own:  # Merging copies, which keeps the repository's configs as they are.
+            config.merge_with(self.loader._load_single_config(part, repository).config)
+        config.pop("hydra", None)
+        OmegaConf.set_struct(config, True)
         return config, choices
+
+    def _open_repository(self, *overrides: str) -> IConfigRepository:
+        return self.loader._parse_overrides_and_create_caching_repo(PRIMARY, [*overrides])[1]
 
     def job(self, overrides: Sequence[str]) -> "Job":
         config, choices = self.settings(overrides)

@@ -36,7 +36,9 @@ def csv_text(table: pd.DataFrame) -> str:
 
 def _as_text(cells: pd.Series) -> pd.Series:
     text = cells.astype("str")
-    risky = text.str.match(FORMULA, na=False) & ~text.str.fullmatch(NUMBER, na=False)
+    if not (risky := text.str.match(FORMULA, na=False)).any():
+        return text
+    risky &= ~text.str.fullmatch(NUMBER, na=False)
     return text.mask(risky, "'" + text[risky])
 
 

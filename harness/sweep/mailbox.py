@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
+from harness.garbage import collect_rarely
 from harness.outputs.whole import write_whole
 from harness.sweep.outcome import Outcome
 from harness.tracking.location import Location
@@ -70,6 +71,7 @@ def _worker(mailbox: Mailbox) -> "Runner":
     if mailbox.sender is not None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sender answers Ctrl-C.
         threading.Thread(target=_end_with, args=[mailbox.sender], daemon=True).start()
+    collect_rarely()
     os.chdir(mailbox.working_folder)
     sys.path += [folder for folder in mailbox.import_path if folder not in sys.path]
     from harness.sweep.runner import Runner

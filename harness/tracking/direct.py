@@ -63,6 +63,12 @@ def runs(
         ]
 
 
+def artifact_uri(database: Path, run_id: str) -> str:
+    with transaction(database) as connection:
+        query = "SELECT artifact_uri FROM runs WHERE run_uuid = ?"
+        return connection.execute(query, [run_id]).fetchone()[0]
+
+
 def update_tag(database: Path, run_id: str, key: str, value: str) -> None:
     with transaction(database) as connection:
         connection.execute(

@@ -111,6 +111,10 @@ class Store:
 
     def experiment_name(self, experiment_id: str) -> str:
         with self._worded():
+            if self._file:
+                return {id_: name for name, id_ in direct.experiments(self._file).items()}[
+                    experiment_id
+                ]
             return self._client.get_experiment(experiment_id).name
 
     def runs(self, experiment_ids: Sequence[str], run: str | None = None) -> list[StoredRun]:
@@ -157,8 +161,18 @@ class Store:
         return run_id
 
     def artifact(self, run_id: str, path: str) -> bytes:
-        with self._worded(), tempfile.TemporaryDirectory() as folder:
-            return Path(self._client.download_artifacts(run_id, path, folder)).read_bytes()
+        with self._worded():
+            if own := self._artifact_folder(run_id):
+                return (own / path).read_bytes()
+            with tempfile.TemporaryDirectory() as folder:
+                return Path(self._client.download_artifacts(run_id, path, folder)).read_bytes()
+
+    def _artifact_folder(self, run_id: str) -> Path | None:
+        """If it is beside the database. MLflow would load the whole run to find it."""
+        if not (self._file and (root := self.location.artifacts)):
+            return None
+        folder = root / run_id / "artifacts"
+        return folder if direct.artifact_uri(self._file, run_id) == folder.as_uri() else None
 
     def _search(
         self, experiment_ids: Sequence[str], run: str | None = None, status: str | None = None
@@ -193,11 +207,13 @@ class Store:
         ]
         params = [Param(name, value) for name, value in entry.params.items()]
         self._client.log_batch(run_id, metrics, params)
-        with tempfile.TemporaryDirectory() as folder:
+        own = self._artifact_folder(run_id)
+        with nullcontext(own) if own else tempfile.TemporaryDirectory() as folder:
             for name, content in entry.artifacts.items():
                 Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
                 Path(folder, name).write_bytes(content)
-            self._client.log_artifacts(run_id, folder)
+            if not own:
+                self._client.log_artifacts(run_id, str(folder))
 
     def _retire(self, runs: Sequence[StoredRun]) -> None:
         """Move runs to MLflow's Deleted view, from which they can be restored."""

@@ -4,11 +4,13 @@ import os
 import signal
 import subprocess
 import sys
+from itertools import islice
 from pathlib import Path
 
 import pytest
 from joblib import cpu_count
 
+from harness.cli.launchers import batched
 from tests.support import command
 from tests.sweeps.support import (
     FATED,
@@ -78,6 +80,20 @@ def test_workers_end_with_their_sweep(workdir, ctrl_c):
         assert process.wait() == (130 if ctrl_c else -signal.SIGKILL)
         state = ["ps", "-o", "stat=", "-p", worker]
         wait_until(lambda: subprocess.run(state, capture_output=True).stdout[:1] in (b"", b"Z"))
+
+
+@pytest.mark.parametrize("n_workers", [2, 3, 16])
+@pytest.mark.parametrize("sizes", [[9] * 6, [1] * 70, [200, 1, 1], [1]], ids=str)
+def test_batches_hold_each_job_once_and_none_is_too_long(sizes, n_workers):
+    numbers = iter(range(sum(sizes)))
+    batches = batched([list(islice(numbers, size)) for size in sizes], n_workers)
+    assert [number for batch in batches for number in batch] == list(range(sum(sizes)))
+    assert all(len(batch) <= max(1, (sum(sizes) - batch[0]) / n_workers) for batch in batches)
+
+
+def test_a_worker_takes_all_runs_on_one_data_set():
+    groups = [list(range(start, start + 9)) for start in range(0, 54, 9)]
+    assert batched(groups, 2)[:5] == groups[:5]
 
 
 def test_a_finished_sweep_starts_no_worker(cli, workdir):
