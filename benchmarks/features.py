@@ -134,7 +134,9 @@ def sweep():
     with tempfile.TemporaryDirectory() as warm_up, tempfile.TemporaryDirectory() as folder:
         theirs = process("-m", "benchmarks.plain_sweep", cwd=folder, env=ROOT)
         plain = json.loads(Path(folder, "plain.json").read_text())
-        process(*HARNESS, cwd=warm_up)
+        process(
+            *HARNESS, *demo, "dataset.n=100", "protocol.n_resamples=3", cwd=warm_up
+        )  # Compiles.
         ours = process(*HARNESS, *demo, cwd=folder)
         own = [json.loads(file.read_text()) for file in Path(folder).glob("results/*/result.json")]
     heading("Demo sweep", "Ours, s", "Plain, s", "Ratio", "Mean ARI, ours", "Mean ARI, plain")

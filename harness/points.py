@@ -105,6 +105,10 @@ class Points:
         )
 
     @property
+    def is_subset(self) -> bool:
+        return self._origin is not None
+
+    @property
     def manhattan(self) -> bool:
         return self.metric == "manhattan"
 

@@ -8,10 +8,14 @@ from harness import kernels
 from harness.algorithms.base import Clusterer
 from harness.checks import require_above, require_choice, require_count
 from harness.labels import number_by_size
-from harness.points import MATRIX_ROWS, Points
+from harness.points import MATRIX_ROWS, Layout, Points
 
 # The distance quantile that sets the bandwidth when none is given.
 DEFAULT_QUANTILE = {"gaussian": 0.02, "flat": 0.3}
+# Within this many bandwidths of the mean, singles round by under a hundredth of the last step.
+SINGLE_REACH = 100
+
+Climbs = tuple[ndarray, ndarray, ndarray, int]
 
 
 class MeanShift(Clusterer):
@@ -39,8 +43,8 @@ class MeanShift(Clusterer):
 
     def _fit(self, points: Points) -> None:
         self.bandwidth_ = float(self.bandwidth or self._default_bandwidth(points))
-        self._tiles, self._n_rows = points.tiles, len(points)
-        peaks, heights, reached, self.n_iter_ = self._climb(points.X)
+        self._rows = points.X.copy()
+        peaks, heights, reached, self.n_iter_ = self._climb_from_each(points)
         # Equal heights are common under the flat kernel; position breaks the tie, not row order.
         tallest_first = np.lexsort((*peaks.T[:3][::-1], heights))[::-1].copy()
         owners = kernels.mean_shift.absorb(peaks, tallest_first, self.bandwidth_)
@@ -56,15 +60,24 @@ class MeanShift(Clusterer):
         sample = Points(points.sample(MATRIX_ROWS, seed=0).X)
         return sample.distance_quantile(DEFAULT_QUANTILE[self.kernel])
 
-    def _climb(self, starts: ndarray) -> tuple[ndarray, ndarray, ndarray, int]:
-        gaussian, tiles = self.kernel == "gaussian", np.require(self._tiles, requirements="W")
-        return kernels.mean_shift.climb(
-            tiles, self._n_rows, starts, self.bandwidth_, gaussian, int(self.max_iter)
-        )
+    def _climb_from_each(self, points: Points) -> Climbs:
+        """In single precision, twice as fast, where its rounding is lost in the last step."""
+        origin = points.X.mean(axis=0)
+        scaled = (points.X - origin) / self.bandwidth_
+        if self.kernel == "flat" or np.abs(scaled).max() > SINGLE_REACH:
+            return self._climb(points.tiles, len(points), points.X, self.bandwidth_)
+        starts, tiles, _ = Layout.of(scaled.astype(np.float32, order="C"))
+        peaks, heights, reached, steps = self._climb(tiles, len(points), starts, 1.0)
+        return origin + self.bandwidth_ * peaks.astype(float), heights, reached, steps
+
+    def _climb(self, tiles: ndarray, n: int, starts: ndarray, bandwidth: float) -> Climbs:
+        gaussian = self.kernel == "gaussian"
+        return kernels.mean_shift.climb(tiles, n, starts, bandwidth, gaussian, int(self.max_iter))
 
     def predict(self, X: ArrayLike) -> ndarray:
         ends = Points(self._new_rows(X)).X
         if self.kernel == "gaussian":
-            peaks, _, reached, _ = self._climb(ends)
+            rows = Points(self._rows)
+            peaks, _, reached, _ = self._climb(rows.tiles, len(rows), ends, self.bandwidth_)
             ends = peaks[reached]
         return Points(self.cluster_centers_).nearest_to(ends)[0][:, 0]

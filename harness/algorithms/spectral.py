@@ -38,7 +38,8 @@ class Spectral(Clusterer):
         if k == 1:
             self.labels_ = np.zeros(len(points), np.int64)
             return
-        width = min(next((size for size in BATCHES if size >= k), k), len(points))
+        batches = () if points.is_subset else BATCHES  # A resample is cut only once.
+        width = min(next((size for size in batches if size >= k), k), len(points))
         embedding = points.remember(
             ("spectral", self.n_neighbors, width), lambda: self._embed(points, width)
         )[:, :k]

@@ -13,12 +13,14 @@ LOG_2 = math.log(2.0)
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
 # Series coefficients, highest power first; enough of them for a relative error near 1e-14.
 EXP_TERMS = tuple(1.0 / math.factorial(power) for power in range(11, -1, -1))
+SINGLE_EXP_TERMS = tuple(map(np.float32, EXP_TERMS[-7:]))
 ATANH_TERMS = tuple(2.0 / power for power in range(17, 0, -2))
 
 
 def _bitcast(_: Any, value: Any) -> Any:
-    """The same 64 bits as the other of float64 and int64."""
-    other = types.int64 if value == types.float64 else types.float64
+    """The bits of a float as an integer, or the other way round."""
+    kind = "int" if isinstance(value, types.Float) else "float"
+    other = getattr(types, f"{kind}{value.bitwidth}")
 
     def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.bitcast(arguments[0], context.get_value_type(other))
@@ -39,6 +41,17 @@ def exp(x: float) -> float:
     for term in EXP_TERMS:
         series = series * rest + term
     return series * _reinterpret((np.int64(np.int32(twos)) + 1023) << 52)
+
+
+@leaf
+def single_exp(x: Any) -> Any:
+    """``exp`` in single precision, for x up to 0. Anything under e^-60 comes out as that."""
+    x = max(x, np.float32(-60.0))  # Products with less would be subnormal, and slow.
+    twos = np.floor(x * np.float32(1 / LOG_2) + np.float32(0.5))
+    rest, series = x - twos * np.float32(LOG_2), np.float32(0.0)
+    for term in SINGLE_EXP_TERMS:
+        series = series * rest + term
+    return series * _reinterpret(np.int32((np.int32(twos) + 127) << 23))
 
 
 @leaf

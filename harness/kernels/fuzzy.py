@@ -52,8 +52,6 @@ def _weigh(weights: ndarray, n: int, m: float, shares: ndarray, work: ndarray) -
         for i in range(n):
             shares[c, i] *= total[i]
             weights[c, i] *= shares[c, i] * damping[i]
-        for i in range(n, CHUNK):
-            weights[c, i] = 0.0
     objective = 0.0
     for i in range(n):
         objective += lowest[i] * damping[i]
@@ -70,13 +68,14 @@ def iterate(
     """
     k, n_features = centres.shape
     memberships, sums = np.empty((k, n)), np.empty((k, n_features + 1))
-    shares, weights, work = np.empty((k, CHUNK)), np.empty((k, CHUNK)), np.zeros((3, CHUNK))
+    chunk = CHUNK * lane_count(tiles)
+    shares, weights, work = np.empty((k, chunk)), np.empty((k, chunk)), np.zeros((3, chunk))
     iterations, shift = 0, FAR
     while True:
         last, objective = iterations == max_iter or shift < tolerance, 0.0
         clear(sums)
-        for start in range(0, n, CHUNK):
-            stop = min(start + CHUNK, n)
+        for start in range(0, n, chunk):
+            stop = min(start + chunk, n)
             costs_between(tiles, start, stop, centres, EUCLIDEAN, weights)
             objective += _weigh(weights, stop - start, m, shares, work)
             for c in range(k if last else 0):

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.kernels.elementary import exp
+from harness.kernels.elementary import exp, single_exp
 from harness.kernels.jit import kernel, leaf
+from harness.kernels.lanes import LANE_BYTES, lane_count
 from harness.kernels.tiles import (
     CHUNK,
     EUCLIDEAN,
@@ -34,18 +35,19 @@ def _sum_around(
     sums: ndarray,
 ) -> None:
     """The kernel-weighted sum of the rows around each point. ``reach`` is the squared bandwidth."""
+    steepness = tiles.dtype.type(-0.5 / reach)
     clear(sums)
-    for start in range(0, n, CHUNK):
-        size = min(CHUNK, n - start)
+    for start in range(0, n, weights.shape[1]):
+        size = min(weights.shape[1], n - start)
         costs_between(tiles, start, start + size, points, EUCLIDEAN, weights)
         for p in range(points.shape[0]):
             for i in range(size if gaussian else 0):
-                exponent = -0.5 * weights[p, i] / reach
-                weights[p, i] = exp(max(exponent, -500.0))  # Subnormals are slow.
+                if lane_count(tiles) == LANE_BYTES // 4:
+                    weights[p, i] = single_exp(np.float32(weights[p, i] * steepness))
+                else:
+                    weights[p, i] = exp(max(weights[p, i] * steepness, -500.0))  # No subnormals.
             for i in range(0 if gaussian else size):
                 weights[p, i] = 1.0 if weights[p, i] <= reach else 0.0
-            for i in range(size, CHUNK):
-                weights[p, i] = 0.0
         add_weighted(tiles, start, start + size, weights[: points.shape[0]], sums)
 
 
@@ -70,13 +72,16 @@ def climb(
     """The peaks, their heights, the peak that each start reaches, and the longest climb."""
     (n_starts, n_features), reach = starts.shape, bandwidth * bandwidth
     peaks, heights, reached = (
-        np.empty(starts.shape),
+        np.empty(starts.shape, starts.dtype),
         np.empty(n_starts),
         np.empty(n_starts, np.int64),
     )
-    points, sums = np.empty((CLIMBERS, n_features)), np.empty((CLIMBERS, n_features + 1))
+    points, sums = (
+        np.empty((CLIMBERS, n_features), starts.dtype),
+        np.empty((CLIMBERS, n_features + 1)),
+    )
     origins, steps = np.empty(CLIMBERS, np.int64), np.empty(CLIMBERS, np.int64)
-    weights = np.empty((CLIMBERS, CHUNK))
+    weights = np.empty((CLIMBERS, CHUNK * lane_count(tiles)), starts.dtype)
     n_peaks = longest = begun = climbing = 0
     while climbing or begun < n_starts:
         while climbing < CLIMBERS and begun < n_starts:

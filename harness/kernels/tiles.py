@@ -18,8 +18,8 @@ from harness.kernels.lanes import filled, lane_count, load, minimum, store, tota
 EUCLIDEAN, MANHATTAN = np.array([False, True])
 # Likewise for an index.
 FIRST: Any = np.int64(0)
-# Rows that several passes visit together, so that they stay in the cache.
-CHUNK = 256
+# Tiles that several passes visit together, so that they stay in the cache.
+CHUNK = 16
 
 
 @kernel
@@ -38,13 +38,22 @@ def padded(tiles: ndarray) -> int:
 
 
 @leaf
+def _term(tiles: ndarray, tile: int, point: ndarray, f: int, manhattan: bool) -> Any:
+    difference = filled(tiles, point[np.uint64(f)]) - load(tiles, (tile, f, 0))
+    return abs(difference) if manhattan else difference * difference
+
+
+@leaf
 def costs_from(tiles: ndarray, start: int, point: ndarray, manhattan: bool) -> Any:
     """The costs from one point to the tile of row ``start``."""
-    costs = filled(tiles, 0.0)
-    for f in range(tiles.shape[1]):
-        u = load(tiles, (start // lane_count(tiles), f, 0)) - point[f]
-        costs += abs(u) if manhattan else u * u
-    return costs
+    tile, n_features = start // lane_count(tiles), tiles.shape[1]
+    even = odd = filled(tiles, 0.0)  # Two sums, so that neither waits for its last addition.
+    for pair in range(n_features >> 1):
+        even += _term(tiles, tile, point, 2 * pair, manhattan)
+        odd += _term(tiles, tile, point, 2 * pair + 1, manhattan)
+    if n_features & 1:
+        even += _term(tiles, tile, point, n_features - 1, manhattan)
+    return even + odd
 
 
 @leaf
@@ -52,17 +61,8 @@ def tile_costs(
     tiles: ndarray, start: int, points: ndarray, manhattan: bool, out: ndarray, at: int
 ) -> None:
     """The costs from each point to the tile of row ``start``, into ``out[point, at:]``."""
-    tile, last = start // lane_count(tiles), points.shape[0] - 1
-    for p in range(0, last, 2):  # Two at a time, to load each value half as often.
-        a = b = filled(tiles, 0.0)
-        for f in range(tiles.shape[1]):
-            values = load(tiles, (tile, f, 0))
-            u, v = values - points[p, f], values - points[p + 1, f]
-            a, b = (a + abs(u), b + abs(v)) if manhattan else (a + u * u, b + v * v)
-        store(out, (p, at), a)
-        store(out, (p + 1, at), b)
-    if last % 2 == 0:
-        store(out, (last, at), costs_from(tiles, start, points[last], manhattan))
+    for p in range(points.shape[0]):
+        store(out, (p, at), costs_from(tiles, start, points[p], manhattan))
 
 
 @leaf
@@ -104,10 +104,14 @@ def to_nearest(costs: ndarray, at: int, owners: ndarray, start: int) -> float:
 def add_weighted(tiles: ndarray, start: int, stop: int, weights: ndarray, sums: ndarray) -> None:
     """Add to each line of ``sums`` the rows from ``start``, times that line of ``weights``.
 
-    The weights begin at row ``start``, which begins a tile. The last column sums the weights.
+    The weights begin at row ``start``, which begins a tile; those past ``stop`` are set to 0. The
+    last column sums the weights.
     """
     lanes, last = lane_count(tiles), weights.shape[0] - 1
     first, n_tiles = start // lanes, -((start - stop) // lanes)
+    for p in range(last + 1):
+        for i in range(stop - start, n_tiles * lanes):
+            weights[p, i] = 0.0
     for p in range(0, last + 1, 2):
         q = min(p + 1, last)
         for f in range(tiles.shape[1] + 1):

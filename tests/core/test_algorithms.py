@@ -116,9 +116,11 @@ def test_flat_mean_shift_matches_scikit_learn(seed):
     assert same_partition(ours.labels_, theirs.labels_)
 
 
+@pytest.mark.parametrize("far", [0, 80, 1e7])
 @pytest.mark.parametrize("seed", SEEDS)
-def test_gaussian_mean_shift_matches_a_full_climb(seed):
+def test_gaussian_mean_shift_matches_a_full_climb(seed, far):
     X, _ = blobs(seed, n_features=2, apart=3)
+    X[:10] += far
     ends = X
     for _ in range(500):
         weights = np.exp(-cdist(ends, X, "sqeuclidean") / (2 * 0.9**2))
@@ -254,6 +256,9 @@ def test_exp_and_log_match_numpy():
     for x in np.random.default_rng(0).uniform(-700, 700, 500):
         assert exp(x) == approx(np.exp(x), rel=1e-12, abs=0)
         assert log(np.exp(x)) == approx(x, rel=1e-14)
+    single_exp = njit(lambda x: elementary.single_exp(x))
+    for x in np.random.default_rng(0).uniform(-60, 0, 500).astype(np.float32):
+        assert single_exp(x) == approx(np.exp(float(x)), rel=1e-5, abs=0)
 
 
 @pytest.mark.parametrize("shape", [(40, 3), (40, 70), (40, 300), (MATRIX_ROWS + 1, 2)], ids=str)
