@@ -4,6 +4,7 @@ import math
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
 from harness.outputs.formats import FORMAT_VERSION
@@ -71,14 +72,16 @@ def title(record: Record) -> str:
 
 def _feature(column: pd.Series) -> dict[str, Any]:
     """The mean of a categorical column is that of its codes, if they are numbers."""
-    values = column
     if categorical := isinstance(column.dtype, pd.CategoricalDtype):
         codes = pd.to_numeric(column.cat.categories, errors="coerce").to_numpy(float)
-        values = pd.Series(codes[column.cat.codes[column.notna()]])
-    mean = float(values.dropna().mean() if not categorical else values.mean(skipna=False))
+        known = codes[column.cat.codes[column.notna()]]
+    else:
+        values = column.to_numpy(float, na_value=np.nan)
+        known = values[~np.isnan(values)]
+    mean = float(known.mean()) if len(known) else math.nan
     return {
         "kind": "categorical" if categorical else "numeric",
-        "missing": int(column.isna().sum()),
+        "missing": len(column) - len(known),
         "mean": mean if math.isfinite(mean) else None,
     }
 
