@@ -20,7 +20,7 @@ Fit = tuple[ndarray, ndarray, float, int]
 # From this many rows × columns × clusters, a start is long enough to deserve a thread.
 THREADED_WORK = 1_000_000
 # A table of squared distances pays up to this many rows for each column, and for each start.
-TABLE_ROWS_A_COLUMN, TABLE_ROWS_A_START = 50, 150
+TABLE_ROWS_A_COLUMN, TABLE_ROWS_A_START = 30, 150
 # Single precision cannot resolve clusters that hold less of the variance than this.
 RESOLVED = 1e-6
 

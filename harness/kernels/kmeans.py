@@ -78,14 +78,9 @@ def _propose(costs: ndarray, at: int, owners: Any, factors: ndarray) -> Any:
 
 
 @leaf
-def _shift_costs(costs: ndarray, c: int, table: ndarray, i: int, step: float) -> None:
-    """Centre c has moved ``step`` of the way to row i. Stewart's theorem gives the new costs."""
-    number = costs.dtype.type
-    kept, gained, offset = number(1 - step), number(step), number(step * (step - 1) * costs[c, i])
-    for at in range(0, costs.shape[1], lane_count(costs)):
-        store(
-            costs, (c, at), load(costs, (c, at)) * kept + (load(table, (i, at)) * gained + offset)
-        )
+def _shifted(costs: Any, to_row: Any, own_cost: float, step: float) -> Any:
+    """The costs to a centre that moved ``step`` of the way to a row, by Stewart's theorem."""
+    return costs * (1 - step) + (to_row * step + step * (step - 1) * own_cost)
 
 
 @leaf
@@ -103,8 +98,10 @@ def _transfer(X: ndarray, table: ndarray, state: Any, i: int, b: int) -> bool:
         return False
     away, towards = number(1 / (1 - sizes[a])), number(1 / (1 + sizes[b]))
     if table.size:
-        _shift_costs(costs, a, table, i, away)
-        _shift_costs(costs, b, table, i, towards)
+        for at in range(0, costs.shape[1], lane_count(costs)):
+            to_row, to_a, to_b = load(table, (i, at)), load(costs, (a, at)), load(costs, (b, at))
+            store(costs, (a, at), _shifted(to_a, to_row, leaving, away))
+            store(costs, (b, at), _shifted(to_b, to_row, entering, towards))
     else:
         for f in range(row.size):
             old[f] += (row[f] - old[f]) * away

@@ -44,7 +44,7 @@ def nmi(truth: ArrayLike, labels: ArrayLike) -> float:
 
 def _counts(truth: ArrayLike, labels: ArrayLike) -> tuple[ndarray, ...]:
     """The non-zero cells, row totals and column totals of the cross-table."""
-    a, b = (pd.factorize(pd.Series(values))[0] for values in (truth, labels))
+    a, b = (pd.factorize(v if isinstance(v, ndarray) else pd.Series(v))[0] for v in (truth, labels))
     if a.size != b.size:
         raise HarnessError(f"There are {a.size} truth values for {b.size} labels.")
     known = (a >= 0) & (b >= 0)

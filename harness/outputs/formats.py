@@ -1,6 +1,7 @@
 """Writing CSV and JSON, and the version of what is stored."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
@@ -13,8 +14,8 @@ from harness.errors import HarnessError
 FORMAT_VERSION = 1
 
 # A spreadsheet evaluates a cell that starts so, unless it is a plain number.
-FORMULA = r"\s*[=+\-@\t\r]"
-NUMBER = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?"
+FORMULA = re.compile(r"\s*[=+\-@\t\r]")
+NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
 def require_readable(version: Any, what: str) -> None:
@@ -28,18 +29,19 @@ def require_readable(version: Any, what: str) -> None:
 def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would evaluate gets a leading apostrophe, in the header too."""
     safe = table.set_axis(range(table.shape[1]), axis=1)
-    for j in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[j] = _as_text(safe[j])
-    header = _as_text(pd.Series(table.columns)).tolist()
+    for j, dtype in enumerate(table.dtypes):
+        if dtype.kind not in "biuf" and any(map(_evaluated, safe[j].unique().tolist())):
+            safe[j] = safe[j].astype(object).map(_as_text)
+    header = [_as_text(name) for name in table.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\n", float_format="%.10g")
 
 
-def _as_text(cells: pd.Series) -> pd.Series:
-    text = cells.astype("str")
-    if not (risky := text.str.match(FORMULA, na=False)).any():
-        return text
-    risky &= ~text.str.fullmatch(NUMBER, na=False)
-    return text.mask(risky, "'" + text[risky])
+def _evaluated(cell: Any) -> bool:
+    return bool(FORMULA.match(str(cell))) and not NUMBER.fullmatch(str(cell))
+
+
+def _as_text(cell: Any) -> Any:
+    return f"'{cell}" if _evaluated(cell) else cell
 
 
 def json_text(value: Any) -> str:

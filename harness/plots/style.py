@@ -98,6 +98,7 @@ def _laid_out(
     boxes = [(i * pitch + left, bottom, pitch - left, height - bottom - top) for i in range(count)]
     row = [figure.add_axes((x / width, y / height, w / width, h / height)) for x, y, w, h in boxes]
     for axes, (_, _, w, h) in zip(row, boxes, strict=True):
+        axes.patch.set_visible(False)  # White on white, and a large area to fill.
         # Left to place these itself, Matplotlib measures every tick label twice more.
         axes.xaxis.set_label_coords(0.5, -0.25 / h)
         axes.yaxis.set_label_coords(-0.44 / w, 0.5)
