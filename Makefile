@@ -7,7 +7,7 @@ DEMO_ALGORITHMS := kmeans,kmedians,agglomerative,dbscan,mean_shift,fuzzy_cmeans,
 .PHONY: bench demo ui test test-cluster lint lock
 
 demo: .venv/ready
-	$(BIN)/harness -m dataset=$(DEMO_DATA) algorithm=$(DEMO_ALGORITHMS)
+	$(BIN)/harness -m -j 2 dataset=$(DEMO_DATA) algorithm=$(DEMO_ALGORITHMS)
 
 ui: .venv/ready
 	$(BIN)/harness ui

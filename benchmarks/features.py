@@ -14,6 +14,7 @@ from benchmarks.timing import heading, process, ratio, row, timed
 from harness.cohorts.tables import load_table
 from harness.config.methods import packaged_names
 from harness.preparation import prepare
+from harness.threads import thread_count
 from harness.types.protocol import Preparation
 
 HARNESS = ("-m", "harness")
@@ -139,8 +140,18 @@ def sweep():
         )  # Compiles.
         ours = process(*HARNESS, *demo, cwd=folder)
         own = [json.loads(file.read_text()) for file in Path(folder).glob("results/*/result.json")]
+    with tempfile.TemporaryDirectory() as folder:
+        # Each worker would take OMP_NUM_THREADS for itself.
+        halved = {"OMP_NUM_THREADS": str(thread_count() // 2)}
+        two = thread_count() > 1 and process(*HARNESS, *demo, "-j2", cwd=folder, env=halved)
     heading("Demo sweep", "Ours, s", "Plain, s", "Ratio", "Mean ARI, ours", "Mean ARI, plain")
-    row("Whole process", ours.seconds, theirs.seconds, ratio(theirs.seconds, ours.seconds), "", "")
+    lighter = theirs.seconds - sum(run["baseline"] for run in plain)
+    for name, (own_seconds, other) in {
+        "Whole process": (ours.seconds, theirs.seconds),
+        "The same, if only the script skips the null baselines": (ours.seconds, lighter),
+        **({"Whole process, `-j 2`": (two.seconds, theirs.seconds)} if two else {}),
+    }.items():
+        row(name, own_seconds, other, ratio(other, own_seconds), "", "")
     for name in plain_sweep.FITS:
         a, b = ([run for run in runs if run["algorithm"] == name] for runs in (own, plain))
         spent = sum(run["seconds"][step] for run in a for step in ("fit", "stability", "scores"))

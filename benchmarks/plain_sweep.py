@@ -2,14 +2,15 @@
 
 It tunes over the same ranges with as many trials, starts and resamples, computes the advisers once
 for each data set, and draws the same core plots. It has no verdict and no report. Only the data
-comes from the harness. It writes plain.json: CPU seconds and ARI for each run.
+comes from the harness. It writes plain.json: seconds and ARI for each run, and apart from those the
+seconds for its null baseline, a step that few scripts would have.
 """
 
 import itertools
 import json
 import os
-import time
 import warnings
+from functools import cache, partial
 from pathlib import Path
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -25,6 +26,7 @@ from sklearn.decomposition import PCA
 from sklearn.mixture import GaussianMixture
 from sklearn.neighbors import NearestNeighbors
 
+from benchmarks.timing import clock
 from harness.cohorts import generated
 
 DATASETS = ("phenotypes", "crescents", "gaussian_null", "icu", "icu_outliers", "subtypes")
@@ -159,14 +161,24 @@ def gap_statistic(X):
     return np.exp(observed), np.mean(references, axis=0) - observed
 
 
+def null_baseline(X, k):
+    """The silhouette and stability of k-means on ten draws from one normal, as means."""
+    rng, scores = np.random.default_rng(0), []
+    for draw in rng.multivariate_normal(X.mean(axis=0), np.cov(X.T), (10, len(X))):
+        labels = (fit := partial(FITS["kmeans"], n_clusters=k))(draw)
+        jaccards = stability(fit, draw, labels, 10)
+        scores.append((metrics.silhouette_score(draw, labels), jaccards.mean()))
+    return dict(zip(("null_silhouette", "null_stability"), np.mean(scores, axis=0), strict=True))
+
+
 def log_plot(name, draw):
     figure = Figure(figsize=(4.4, 3.2), dpi=300)
     draw(figure.subplots())
     mlflow.log_figure(figure, f"{name}.png")
 
 
-def run(name, X, truth, distances, plane, advice):
-    started = time.process_time()
+def run(name, X, truth, distances, plane, advice, baseline):
+    started = clock()
     trials = tune(name, X, distances)
     score, params, labels = max(trials, key=lambda trial: trial[0])
     scores, kept = {}, labels >= 0
@@ -185,7 +197,10 @@ def run(name, X, truth, distances, plane, advice):
     if truth is not None:
         scores["ari"] = metrics.adjusted_rand_score(truth, labels)
         scores["nmi"] = metrics.normalized_mutual_info_score(truth, labels, average_method="max")
-    seconds = time.process_time() - started
+    seconds = clock() - started
+    if valid:
+        scores |= baseline(labels.max() + 1)
+    for_baseline = clock() - started - seconds
     mlflow.log_params(params)
     mlflow.log_metrics(scores)
     mlflow.log_dict({"trials": [[trial[0], trial[1]] for trial in trials]}, "trials.json")
@@ -197,7 +212,12 @@ def run(name, X, truth, distances, plane, advice):
     if name == "kmeans":
         log_plot("elbow", lambda axes: axes.plot(advice[0]))
         log_plot("gap", lambda axes: axes.plot(advice[1]))
-    return {"algorithm": name, "seconds": seconds, "ari": scores.get("ari")}
+    return {
+        "algorithm": name,
+        "seconds": seconds,
+        "baseline": for_baseline,
+        "ari": scores.get("ari"),
+    }
 
 
 def main():
@@ -210,6 +230,7 @@ def main():
         X = ((cohort.features - cohort.features.mean()) / cohort.features.std()).to_numpy()
         X = PCA(10).fit_transform(X) if dataset == "subtypes" else X
         shared = squareform(pdist(X)), PCA(2).fit_transform(X), gap_statistic(X)
+        shared += (cache(partial(null_baseline, X)),)
         for name in FITS:
             with mlflow.start_run(run_name=f"{dataset} / {name}"):
                 runs.append({"dataset": dataset, **run(name, X, cohort.truth, *shared)})

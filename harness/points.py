@@ -143,9 +143,19 @@ class Points:
         return self.remember(("singles", with_table), tabulate if with_table else compute)
 
     @property
-    def variance(self) -> float:
-        """The mean squared distance of a row from the grand mean."""
-        return self.remember("variance", lambda: float(self.columns.var(axis=1).sum()))
+    def variances(self) -> ndarray:
+        """Of each column."""
+
+        def compute() -> ndarray:
+            # In parts that stay in the cache, and about one row, so a constant gives exactly 0.
+            sums, squares = np.zeros((2, self.X.shape[1]))
+            for part in np.array_split(self.X, self.X.size // 50_000 + 1):
+                shifted = part - self.X[0]
+                sums += shifted.sum(axis=0)
+                squares += np.einsum("ij,ij->j", shifted, shifted)
+            return squares / len(self) - np.square(sums / len(self))
+
+        return self.remember("variances", compute)
 
     @property
     def wide(self) -> bool:

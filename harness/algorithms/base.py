@@ -18,6 +18,8 @@ class Clusterer(ClusterMixin, BaseEstimator):
     # Whether a fit takes time in proportion to the rows, so that it never needs a sample.
     linear_time: ClassVar[bool] = False
     euclidean_only: ClassVar[bool] = False
+    # Whether a fit runs in kernels, and so releases the GIL.
+    compiled: ClassVar[bool] = True
 
     labels_: ndarray
 

@@ -55,7 +55,7 @@ class DBSCAN(Clusterer):
 
 
 def _along_widest(points: Points) -> tuple[ndarray, ndarray, Points]:
-    widest = points.columns[points.columns.var(axis=1).argmax()]
+    widest = points.X[:, points.variances.argmax()]
     order = np.argsort(widest)
     return widest[order], order, points.subset(order)
 
@@ -65,6 +65,8 @@ class HDBSCAN(Clusterer):
 
     Its own tree takes most of its time. Quadratic time, linear memory.
     """
+
+    compiled = False
 
     def __init__(
         self,

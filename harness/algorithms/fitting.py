@@ -21,6 +21,9 @@ from harness.types.partition import Partition
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")
 
+# On fewer, a fit that is not compiled is mostly Python, and threads would only queue for the GIL.
+THREADED_CELLS = 20_000
+
 
 def configured(estimator: Any, params: Mapping[str, Any], seed: int | None = None) -> Any:
     """An unfitted copy with ``params``, and with ``seed`` unless they hold a random state."""
@@ -50,10 +53,10 @@ def fit(estimator: Any, points: Points) -> Partition:
 
 
 def map_fits(
-    estimator: Any, function: Callable[[Item], Answer], items: Iterable[Item]
+    estimator: Any, points: Points, function: Callable[[Item], Answer], items: Iterable[Item]
 ) -> list[Answer]:
     """On threads for built-in estimators; in turn for others, which may not be thread-safe."""
-    if isinstance(estimator, Clusterer):
+    if isinstance(estimator, Clusterer) and (estimator.compiled or points.X.size >= THREADED_CELLS):
         return parallel_map(function, items)
     return [function(item) for item in items]
 

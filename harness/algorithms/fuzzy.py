@@ -74,7 +74,7 @@ class FuzzyCMeans(Clusterer):
             require_above("tol", self.tol)
 
     def _fit(self, points: Points) -> None:
-        tolerance = self.tol * math.sqrt(points.variance / points.X.shape[1])
+        tolerance = self.tol * math.sqrt(points.variances.mean())
         narrow = points.rotated if self.init is None else points
         centres = self._starting_centres(narrow)
         shares, self.objective_, self.n_iter_ = iterate(

@@ -33,6 +33,7 @@ class GaussianMixture(Clusterer):
 
     linear_time = True
     euclidean_only = True
+    compiled = False
 
     def __init__(
         self,
@@ -59,7 +60,7 @@ class GaussianMixture(Clusterer):
                 f"A {self.covariance_type} covariance takes at most {MATRIX_COLUMNS} columns; "
                 "choose diag or spherical, or reduce the columns with PCA."
             )
-        variances = points.remember("column variances", lambda: X.var(axis=0))
+        variances = points.variances
         ridge = RIDGE * (variances[variances > 0].min() if variances.any() else 1.0)
         kmeans = KMeans(self.n_clusters, n_init=KMEANS_STARTS, random_state=self.random_state)
         start = points.remember(

@@ -25,6 +25,8 @@ class Spectral(Clusterer):
     factorises the graph, which takes many times longer once the rows have more than a few columns.
     """
 
+    compiled = False
+
     def __init__(self, n_clusters: int = 8, *, n_neighbors: int = 10) -> None:
         self.n_clusters = n_clusters
         self.n_neighbors = n_neighbors

@@ -105,7 +105,7 @@ def _trials(points: Points, method: Method, seed: int) -> list[Trial]:
         return _try(method, params, points, seed)
 
     if (combinations := grid(method, points)) is not None:
-        return map_fits(method.estimator, attempt, combinations)
+        return map_fits(method.estimator, points, attempt, combinations)
     return _optimise(points, method, attempt, seed)
 
 
@@ -151,7 +151,7 @@ def _optimise(
 
     opening = Halton(len(cube), rng=derive_seed(seed, "opening")).random(-(-method.n_trials // 2))
     for position, trial in zip(
-        opening, map_fits(method.estimator, attempt_once, opening), strict=True
+        opening, map_fits(method.estimator, points, attempt_once, opening), strict=True
     ):
         study.enqueue_trial(dict(zip(cube, position.tolist(), strict=True)))
         tell(study.ask(cube), trial)

@@ -60,7 +60,7 @@ def bootstrap(
         drawn[rows], loyal[rows] = True, stayed
         return jaccards, drawn, loyal
 
-    outcomes = map_fits(estimator, resample, range(n_resamples))
+    outcomes = map_fits(estimator, points, resample, range(n_resamples))
     jaccards, drawn, loyal = np.zeros((n_resamples, n_clusters)), np.zeros(n), np.zeros(n)
     for number, outcome in enumerate(outcomes):
         if outcome is not None:

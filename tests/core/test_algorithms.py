@@ -268,6 +268,7 @@ def test_shared_geometry_matches_scipy(shape):
     points, expected, rows = Points(X), cdist(X, X), np.arange(0, 40, 3)
     assert np.allclose(points.distances(), expected) and points.distances()[0, 1] == 0
     assert np.allclose(points.neighbours(5)[1], np.sort(expected)[:, 1:6])
+    assert points.variances == approx(X.var(axis=0))
     part = points.subset(rows)
     for same in (part, part.rotated):
         assert np.allclose(same.distances(), expected[np.ix_(rows, rows)])

@@ -35,6 +35,19 @@ def test_scores_match_scikit_learn(seed):
     )
 
 
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize(("n", "n_features", "k"), [(17, 1, 9), (600, 70, 3), (2100, 2, 40)])
+def test_separation_of_wide_tables_and_tiny_clusters_with_noise(n, n_features, k, metric):
+    rng = np.random.default_rng(n)
+    X, labels = rng.normal(size=(n, n_features)), rng.integers(-1, k, size=n)
+    kept = labels >= 0
+    distances = cdist(X[kept], X[kept], metric.replace("manhattan", "cityblock"))
+    widths = theirs.silhouette_samples(distances, labels[kept], metric="precomputed")
+    same = labels[kept][:, None] == labels[kept]
+    assert metrics.silhouette_samples(X, labels, metric)[kept] == approx(widths)
+    assert metrics.dunn(X, labels, metric) == approx(distances[~same].min() / distances[same].max())
+
+
 @pytest.mark.parametrize("score", INTERNAL)
 def test_names_order_and_noise_do_not_matter(score):
     X, labels = case(0)
