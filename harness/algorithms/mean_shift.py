@@ -12,7 +12,7 @@ from harness.points import MATRIX_ROWS, Layout, Points
 
 # The distance quantile that sets the bandwidth when none is given.
 DEFAULT_QUANTILE = {"gaussian": 0.02, "flat": 0.3}
-# Within this many bandwidths of the mean, singles round by under a hundredth of the last step.
+# Across this many bandwidths, singles round by under a hundredth of the last step.
 SINGLE_REACH = 100
 
 Climbs = tuple[ndarray, ndarray, ndarray, int]
@@ -43,7 +43,7 @@ class MeanShift(Clusterer):
 
     def _fit(self, points: Points) -> None:
         self.bandwidth_ = float(self.bandwidth or self._default_bandwidth(points))
-        self._rows = points.X.copy()
+        self._columns = points.columns  # A copy, which all trials share.
         peaks, heights, reached, self.n_iter_ = self._climb_from_each(points)
         # Equal heights are common under the flat kernel; position breaks the tie, not row order.
         tallest_first = np.lexsort((*peaks.T[:3][::-1], heights))[::-1].copy()
@@ -62,11 +62,13 @@ class MeanShift(Clusterer):
 
     def _climb_from_each(self, points: Points) -> Climbs:
         """In single precision, twice as fast, where its rounding is lost in the last step."""
-        origin = points.X.mean(axis=0)
-        scaled = (points.X - origin) / self.bandwidth_
-        if self.kernel == "flat" or np.abs(scaled).max() > SINGLE_REACH:
+        if (
+            self.kernel == "flat"
+            or np.ptp(points.columns, axis=1).max() > SINGLE_REACH * self.bandwidth_
+        ):
             return self._climb(points.tiles, len(points), points.X, self.bandwidth_)
-        starts, tiles, _ = Layout.of(scaled.astype(np.float32, order="C"))
+        origin = points.X.mean(axis=0)
+        starts, tiles, _ = Layout.of(((points.X - origin) / self.bandwidth_).astype(np.float32))
         peaks, heights, reached, steps = self._climb(tiles, len(points), starts, 1.0)
         return origin + self.bandwidth_ * peaks.astype(float), heights, reached, steps
 
@@ -77,7 +79,7 @@ class MeanShift(Clusterer):
     def predict(self, X: ArrayLike) -> ndarray:
         ends = Points(self._new_rows(X)).X
         if self.kernel == "gaussian":
-            rows = Points(self._rows)
+            rows = Points(self._columns.T)
             peaks, _, reached, _ = self._climb(rows.tiles, len(rows), ends, self.bandwidth_)
             ends = peaks[reached]
         return Points(self.cluster_centers_).nearest_to(ends)[0][:, 0]
