@@ -36,6 +36,8 @@ def joined(edges: ndarray) -> ndarray:
                 node = above
             parents[node], merges[step, side] = n + step, node
             merges[step, 3] += merges[node - n, 3] if node >= n else 1.0
+        if merges[step, 0] > merges[step, 1]:
+            merges[step, 0], merges[step, 1] = merges[step, 1], merges[step, 0]
     return merges
 
 

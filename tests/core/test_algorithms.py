@@ -151,12 +151,10 @@ def test_agglomerative_matches_scikit_learn(linkage):
 
 
 @pytest.mark.parametrize("n", [2, 3, 16, 17, 400])
-def test_ward_heights_match_scipy(n):
+def test_ward_merges_match_scipy(n):
     X = np.random.default_rng(n).gamma(2, size=(n, 5)) + 1e6
     ours, theirs = algorithms.Agglomerative(1).fit(X).merges_, hierarchy.linkage(X, "ward")
-    assert hierarchy.is_valid_linkage(ours)
-    assert ours[:, 2:] == approx(theirs[:, 2:])
-    assert hierarchy.cophenet(ours) == approx(hierarchy.cophenet(theirs))
+    assert ours == approx(theirs)
 
 
 @pytest.mark.parametrize("seed", range(20))
