@@ -1,10 +1,12 @@
 """How every kernel is compiled."""
 
+import sys
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
 
 from numba import njit
+from numba.core import event
 
 # Stands in for infinity, which fastmath may assume away.
 FAR = 1e300
@@ -12,6 +14,27 @@ FAR = 1e300
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _compiler = partial(njit, fastmath=True, error_model="numpy", no_cfunc_wrapper=True)
+
+
+class _Notice(event.Listener):
+    """Tells a terminal why the first run is slow."""
+
+    told = False
+
+    def on_start(self, started: Any) -> None:
+        ours = str(started.data["dispatcher"].__module__).startswith("harness.")
+        if ours and not self.told and sys.stderr and sys.stderr.isatty():
+            self.told = True
+            print(
+                "Compiling kernels as they are first needed; later runs skip this ...",
+                file=sys.stderr,
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Notice())
 
 
 def kernel(function: Function, **options: Any) -> Function:
