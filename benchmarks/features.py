@@ -15,6 +15,9 @@ from harness.cohorts.tables import load_table
 from harness.config.methods import packaged_names
 from harness.preparation import prepare
 from harness.threads import thread_count
+from harness.tracking.direct import transaction
+from harness.tracking.location import DEFAULT_DATABASE
+from harness.tracking.runs import RUN
 from harness.types.protocol import Preparation
 
 HARNESS = ("-m", "harness")
@@ -86,6 +89,29 @@ def _features(frame, folder):
     }.items():
         seconds[name] = process(*arguments, cwd=folder).seconds
     return seconds
+
+
+def leaderboard():
+    """Five real runs, each copied under 999 more seeds."""
+    heading("On 5,000 runs", "Seconds")
+    with tempfile.TemporaryDirectory() as folder:
+        process(*HARNESS, "-m", "algorithm=kmeans,dbscan,gmm,hdbscan,spectral", cwd=folder)
+        with transaction(Path(folder, DEFAULT_DATABASE)) as store:
+            real = [
+                id_ for (id_,) in store.execute("SELECT run_uuid FROM params WHERE key = 'seed'")
+            ]
+            for name in ("runs", "tags", "params", "latest_metrics"):
+                rows = pd.read_sql(f"SELECT * FROM {name}", store)
+                rows = rows[rows["run_uuid"].isin(real)]
+                copies = rows.merge(pd.DataFrame({"seed": map(str, range(1, 1000))}), "cross")
+                seeds = copies.pop("seed")
+                copies["run_uuid"] = copies["run_uuid"].str[:28] + seeds.str.zfill(4)
+                if name in ("tags", "params"):
+                    copies.loc[copies["key"] == "seed", "value"] = seeds
+                    copies.loc[copies["key"] == RUN, "value"] = copies["run_uuid"]
+                copies.to_sql(name, store, if_exists="append", index=False)
+        row("`harness leaderboard`", process(*HARNESS, "leaderboard", cwd=folder).seconds)
+        row("`harness report`", process(*HARNESS, "report", cwd=folder).seconds)
 
 
 def scale():

@@ -135,9 +135,8 @@ def _settle(
             if start > last_move and not moved:
                 break
             present = load(owners, (start,))
-            proposed = _propose(
-                costs, _tile_at(tiles, table, start, centres, costs), present, factors
-            )
+            at = _tile_at(tiles, table, start, centres, costs)
+            proposed = _propose(costs, at, present, factors)
             store(targets, (0,), proposed)
             restless = bits(present > -1) & ~bits(proposed == present)
             while restless:

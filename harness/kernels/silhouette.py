@@ -68,9 +68,8 @@ def _pass(
             for first in range(edges[b] // window * window, edges[b + 1], window):
                 stop = min(first + window, edges[b + 1])
                 for i in range(edges[a], min(edges[a + 1], stop - 1)):
-                    to_b[i] += _visit(
-                        data, i, max(first, edges[b], i + 1), stop, extreme, to_a, work
-                    )
+                    start = max(first, edges[b], i + 1)
+                    to_b[i] += _visit(data, i, start, stop, extreme, to_a, work)
             for i in range(edges[a], edges[a + 1]):
                 if a == b:
                     own[i] = (to_a[i] + to_b[i]) / max(size_a - 1, 1)

@@ -44,13 +44,10 @@ def merges(means: ndarray, n: int) -> ndarray:
     """For each merge, a row of either side and its height. ``means`` is tiles, and is used up."""
     lanes, n_features = lane_count(means), means.shape[1]
     found, point = np.empty((n - 1, 3)), np.empty(n_features)
-    rows, chain, inverse_sizes = (
-        np.empty(n, np.int64),
-        np.empty(n, np.int64),
-        np.empty(padded(means)),
-    )
-    for i in range(inverse_sizes.size):
-        inverse_sizes[i], rows[min(i, n - 1)] = 1.0, min(i, n - 1)
+    rows, chain = np.empty(padded(means), np.int64), np.empty(n, np.int64)
+    inverse_sizes = np.empty(rows.size)
+    for i in range(rows.size):
+        rows[i], inverse_sizes[i] = i, 1.0
     length = 0
     for left in range(n, 1, -1):
         if not length:
@@ -63,11 +60,8 @@ def merges(means: ndarray, n: int) -> ndarray:
                 break
             chain[length], length = b, length + 1
         b, length = previous, length - 2
-        found[n - left, 0], found[n - left, 1], found[n - left, 2] = (
-            rows[a],
-            rows[b],
-            np.sqrt(2 * rise),
-        )
+        merge = found[n - left]
+        merge[0], merge[1], merge[2] = rows[a], rows[b], np.sqrt(2 * rise)
         # The union takes the lower place, and the last cluster fills the other.
         a, b, last = min(a, b), max(a, b), left - 1
         share = inverse_sizes[a] / (inverse_sizes[a] + inverse_sizes[b])
