@@ -105,7 +105,7 @@ def leaderboard():
                 rows = rows[rows["run_uuid"].isin(real)]
                 copies = rows.merge(pd.DataFrame({"seed": map(str, range(1, 1000))}), "cross")
                 seeds = copies.pop("seed")
-                copies["run_uuid"] = copies["run_uuid"].str[:28] + seeds.str.zfill(4)
+                copies["run_uuid"] = copies["run_uuid"].str[:28] + "x" + seeds
                 if name in ("tags", "params"):
                     copies.loc[copies["key"] == "seed", "value"] = seeds
                     copies.loc[copies["key"] == RUN, "value"] = copies["run_uuid"]
