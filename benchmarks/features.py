@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from itertools import product
 from pathlib import Path
 from statistics import fmean
 
@@ -56,7 +57,8 @@ def start_up():
 
 def breadth():
     shapes = [(300, 5), (20_000, 11), (1_000, 100), (200, 5_000)]
-    harness.evaluate(table(100, 3), truth="group")
+    for name, width in product(packaged_names(), (3, 70)):  # Compiles.
+        harness.evaluate(table(100, width), name, truth="group", protocol={"n_resamples": 2})
     columns = []
     for shape in shapes:
         with tempfile.TemporaryDirectory() as folder:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
+from scipy.linalg.lapack import dpstrf
 from scipy.spatial.distance import squareform
 
 from harness import kernels
@@ -169,8 +170,8 @@ class Points:
         def compute() -> Points:
             if self._origin is not None:
                 return self._origin[0].rotated.subset(self._origin[1])
-            values, vectors = np.linalg.eigh(self._products())
-            return Points(vectors * np.sqrt(values.clip(0)))
+            factor, pivots, rank, _ = dpstrf(self._products(), lower=True)  # Cholesky's, pivoted.
+            return Points(np.tril(factor)[np.argsort(pivots), : max(rank, 1)])
 
         return self if self.X.shape[1] <= 2 * len(self) else self.remember("rotated", compute)
 

@@ -290,6 +290,13 @@ def test_fuzzy_cmeans_on_more_columns_than_rows():
     assert ours.predict_proba(X) == approx(ours.memberships_)
 
 
+@pytest.mark.parametrize("n_distinct", [1, 2, 5])
+def test_rotating_copied_rows_keeps_their_distances(n_distinct):
+    X = np.random.default_rng(0).normal(size=(n_distinct, 90))[np.arange(20) % n_distinct]
+    rotated = Points(X).rotated.X
+    assert cdist(rotated, rotated) == approx(cdist(X, X), abs=1e-9)
+
+
 def test_kmeans_on_more_columns_than_rows():
     X, _ = blobs(0, n=30, n_features=200, apart=20)
     ours, theirs = KMeans(3, random_state=0).fit(X), cluster.KMeans(3, n_init=25).fit(X)
