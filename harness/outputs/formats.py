@@ -30,8 +30,10 @@ def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would evaluate gets a leading apostrophe, in the header too."""
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for j, dtype in enumerate(table.dtypes):
-        if dtype.kind not in "biuf" and any(map(_evaluated, safe[j].unique().tolist())):
-            safe[j] = safe[j].astype(object).map(_as_text)
+        if dtype.kind not in "biuf":
+            text = safe[j].astype("str")
+            if any(map(_evaluated, text.unique().tolist())):
+                safe[j] = text.map(_as_text)
     header = [_as_text(name) for name in table.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\n", float_format="%.10g")
 

@@ -112,9 +112,8 @@ class Store:
     def experiment_name(self, experiment_id: str) -> str:
         with self._worded():
             if self._file:
-                return {id_: name for name, id_ in direct.experiments(self._file).items()}[
-                    experiment_id
-                ]
+                names = {id_: name for name, id_ in direct.experiments(self._file).items()}
+                return names[experiment_id]
             return self._client.get_experiment(experiment_id).name
 
     def runs(self, experiment_ids: Sequence[str], run: str | None = None) -> list[StoredRun]:
