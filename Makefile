@@ -53,6 +53,6 @@ lock: .venv/bin/uv
 	@touch $@
 
 # Numba's cache does not notice a change in a kernel that another one calls.
-.venv/ready: .venv/installed $(wildcard harness/kernels/*.py)
-	@rm -rf harness/kernels/__pycache__
+.venv/ready: .venv/installed $(wildcard harness/geometry/kernels/*.py)
+	@rm -rf harness/geometry/kernels/__pycache__
 	@touch $@

@@ -14,12 +14,12 @@ from benchmarks import plain_sweep
 from benchmarks.timing import heading, process, ratio, row, timed
 from harness.cohorts.tables import load_table
 from harness.config.methods import packaged_names
+from harness.core.protocol import Preparation
+from harness.core.threads import thread_count
 from harness.preparation import prepare
-from harness.threads import thread_count
-from harness.tracking.direct import transaction
-from harness.tracking.location import DEFAULT_DATABASE
-from harness.tracking.runs import RUN
-from harness.types.protocol import Preparation
+from harness.store.tracking.direct import transaction
+from harness.store.tracking.location import DEFAULT_DATABASE
+from harness.store.tracking.runs import RUN
 
 HARNESS = ("-m", "harness")
 ROOT = {"PYTHONPATH": str(Path(__file__).resolve().parents[1])}

@@ -15,12 +15,12 @@ import harness
 from benchmarks.timing import heading, ratio, row, timed
 from harness import algorithms
 from harness.cohorts.hcv import hcv
-from harness.labels import encode
+from harness.core.labels import encode
+from harness.core.protocol import Preparation
+from harness.geometry.points import Points
 from harness.metrics import ari
 from harness.metrics.internal import separation, sums_of_squares
-from harness.points import Points
 from harness.preparation import prepare
-from harness.types.protocol import Preparation
 
 KS = range(2, 11)
 

@@ -11,8 +11,8 @@ import harness
 from benchmarks import families
 from benchmarks.suite import agreement, is_real, read_suite
 from benchmarks.timing import heading, row
+from harness.core.seeds import generator
 from harness.metrics import ari
-from harness.seeds import generator
 
 KINDS = ("clusters", "inconclusive", "none")
 COHORTS = ("phenotypes", "crescents", "icu", "subtypes")

@@ -4,7 +4,7 @@ import argparse
 import warnings
 
 from benchmarks import features, peers
-from harness.threads import thread_count
+from harness.core.threads import thread_count
 
 PARTS = {
     part.__name__: part

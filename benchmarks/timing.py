@@ -6,7 +6,7 @@ import sys
 import time
 from dataclasses import dataclass
 
-from harness.threads import thread_count
+from harness.core.threads import thread_count
 
 # A small process in between, since a child starts with its parent's peak memory as its own.
 METER = """

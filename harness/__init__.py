@@ -5,7 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness import algorithms, metrics
+    from harness.analysis.findings import interpret
     from harness.api import (
+        Result,
         advise,
         assess,
         assign,
@@ -14,10 +16,8 @@ if TYPE_CHECKING:
         k_distances,
         select,
     )
-    from harness.errors import HarnessError
-    from harness.evaluation import Result
-    from harness.interpretation import interpret
-    from harness.types.cohort import Cohort
+    from harness.core.cohort import Cohort
+    from harness.core.errors import HarnessError
 
 __all__ = [
     "Cohort",
@@ -41,7 +41,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'harness' has no attribute {name!r}")
     if name in ("algorithms", "metrics"):
         return import_module(f"harness.{name}")
-    module = "harness.interpretation" if name == "interpret" else "harness.api"
+    module = "harness.analysis.findings" if name == "interpret" else "harness.api"
     return getattr(import_module(module), name)
 
 

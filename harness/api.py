@@ -10,33 +10,42 @@ import pandas as pd
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
+from harness import analysis
 from harness.algorithms.fitting import configured, fit, many_small_fits
-from harness.assignment.assignments import spread
-from harness.checks import require_count, require_known, typed
+from harness.analysis.assignment.assignments import spread
+from harness.analysis.assignment.new_rows import Assigned, assign_cohort
+from harness.analysis.clustering import cluster
+from harness.analysis.selection import Selection
+from harness.analysis.stability import bootstrap
+from harness.analysis.verdict import assessment as verdict
+from harness.analysis.verdict.assessment import Verdict
 from harness.cohorts.tables import cohort_from_frame, features_like
 from harness.config.methods import method_from, packaged_method, packaged_names, parameters_in
-from harness.errors import HarnessError
-from harness.evaluation import Result, evaluate_prepared
-from harness.evaluation.clustering import cluster
-from harness.evaluation.new_rows import Assigned, assign_cohort
-from harness.evaluation.selection import Selection
-from harness.labels import NOISE
-from harness.outputs.saved_model import read_model, saved_model
-from harness.points import Points
+from harness.core.checks import require_count, require_known, typed
+from harness.core.cohort import Cohort
+from harness.core.errors import HarnessError
+from harness.core.labels import NOISE
+from harness.core.method import Method
+from harness.core.protocol import Preparation, Protocol
+from harness.core.seeds import derive_seed
+from harness.geometry.points import Points
 from harness.preparation import Prepared, prepare
-from harness.seeds import derive_seed
-from harness.tuning import advisers
-from harness.types.cohort import Cohort
-from harness.types.method import Method
-from harness.types.protocol import Preparation, Protocol
-from harness.validation import verdict
-from harness.validation.stability import bootstrap
-from harness.validation.verdict import Verdict
+from harness.search import advisers
+from harness.store.saved_model import read_model, saved_model
 
 Data: TypeAlias = Cohort | pd.DataFrame | ArrayLike
 Settings = Mapping[str, Any] | None
 
 ROLES = ("id", "features", "exclude", "categorical", "outcomes", "survival", "missing")
+
+
+class Result(analysis.Result):
+    """Everything that one run found."""
+
+    def _repr_html_(self) -> str:
+        from harness.report.notebook import summary_html
+
+        return summary_html(self)
 
 
 def evaluate(
@@ -57,7 +66,8 @@ def evaluate(
     """
     checks = typed(Protocol, protocol or {}, "protocol.")
     cohort, prepared = _prepare(data, truth, seed, preprocess, settings)
-    return evaluate_prepared(cohort, prepared, _method(algorithm, settings), checks, seed)
+    method = _method(algorithm, settings)
+    return Result(**vars(analysis.evaluate_prepared(cohort, prepared, method, checks, seed)))
 
 
 def select(data: Data, seed: int = 0, *, preprocess: Settings = None, **settings: Any) -> Selection:

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-import harness.tracking  # noqa: F401  Turns MLflow's telemetry off before any test imports it.
+import harness.store.tracking  # noqa: F401  Turns MLflow's telemetry off before any test imports it.
 from harness.cli.main import main
 from harness.cohorts.hcv import hcv
+from harness.core.protocol import Preparation
 from harness.preparation import prepare
-from harness.tracking.location import DEFAULT_DATABASE, Location
-from harness.types.protocol import Preparation
+from harness.store.tracking.location import DEFAULT_DATABASE, Location
 from tests.support import ROOT, Finished
 
 
@@ -46,7 +46,7 @@ def no_outside_store():
 @pytest.fixture(scope="session")
 def empty_store(tmp_path_factory):
     """Copying a store takes a moment; creating one takes seconds."""
-    from harness.tracking.store import Store
+    from harness.store.tracking.store import Store
 
     file = tmp_path_factory.mktemp("empty") / "mlflow.db"
     Store(Location.sqlite(file), create=True)

@@ -4,13 +4,13 @@ import numpy as np
 from numpy import ndarray
 from scipy.cluster.hierarchy import linkage
 
-from harness import kernels
 from harness.algorithms.base import Clusterer
-from harness.checks import require_choice, require_count
-from harness.errors import HarnessError
-from harness.labels import number_by_size
-from harness.points import Points
-from harness.types.protocol import QUADRATIC_ROWS
+from harness.core.checks import require_choice, require_count
+from harness.core.errors import HarnessError
+from harness.core.labels import number_by_size
+from harness.core.protocol import QUADRATIC_ROWS
+from harness.geometry import kernels
+from harness.geometry.points import Points
 
 LINKAGES = ("ward", "complete", "average", "single")
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from harness.errors import HarnessError
-from harness.points import Points
+from harness.core.errors import HarnessError
+from harness.geometry.points import Points
 
 
 class Clusterer(ClusterMixin, BaseEstimator):

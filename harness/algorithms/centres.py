@@ -8,12 +8,12 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from harness import kernels
 from harness.algorithms.base import Clusterer
-from harness.checks import require_count
-from harness.labels import number_by_size
-from harness.points import MATRIX_ROWS, Layout, Points
-from harness.threads import parallel_map
+from harness.core.checks import require_count
+from harness.core.labels import number_by_size
+from harness.core.threads import parallel_map
+from harness.geometry import kernels
+from harness.geometry.points import MATRIX_ROWS, Layout, Points
 
 Fit = tuple[ndarray, ndarray, float, int]
 

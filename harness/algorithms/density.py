@@ -4,12 +4,12 @@ import numpy as np
 from numpy import ndarray
 from sklearn.cluster._hdbscan import hdbscan
 
-from harness import kernels
 from harness.algorithms.base import Clusterer
-from harness.checks import require_above, require_choice, require_count
-from harness.errors import HarnessError
-from harness.labels import number_by_size
-from harness.points import MATRIX_ROWS, Points
+from harness.core.checks import require_above, require_choice, require_count
+from harness.core.errors import HarnessError
+from harness.core.labels import number_by_size
+from harness.geometry import kernels
+from harness.geometry.points import MATRIX_ROWS, Points
 
 
 class DBSCAN(Clusterer):

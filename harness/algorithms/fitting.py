@@ -12,11 +12,11 @@ from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from harness.algorithms.base import Clusterer
-from harness.errors import HarnessError
-from harness.labels import encode, number_by_size
-from harness.points import Points
-from harness.threads import parallel_map
-from harness.types.partition import Partition
+from harness.core.errors import HarnessError
+from harness.core.labels import encode, number_by_size
+from harness.core.partition import Partition
+from harness.core.threads import parallel_map
+from harness.geometry.points import Points
 
 Item = TypeVar("Item")
 Answer = TypeVar("Answer")

@@ -8,14 +8,14 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 from scipy.spatial.distance import pdist
 
-from harness import kernels
 from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import seeding_draws
-from harness.checks import require_above, require_count
-from harness.errors import HarnessError
-from harness.labels import number_components
-from harness.points import Points
-from harness.types.flag import Flag
+from harness.core.checks import require_above, require_count
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
+from harness.core.labels import number_components
+from harness.geometry import kernels
+from harness.geometry.points import Points
 
 TRIAL_ITERATIONS = 8
 # Centres nearer than this share of the data's radius are one centre, or on their way to it.

@@ -4,11 +4,11 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from harness import kernels
 from harness.algorithms.base import Clusterer
-from harness.checks import require_above, require_choice, require_count
-from harness.labels import number_by_size
-from harness.points import MATRIX_ROWS, Layout, Points
+from harness.core.checks import require_above, require_choice, require_count
+from harness.core.labels import number_by_size
+from harness.geometry import kernels
+from harness.geometry.points import MATRIX_ROWS, Layout, Points
 
 # The distance quantile that sets the bandwidth when none is given.
 DEFAULT_QUANTILE = {"gaussian": 0.02, "flat": 0.3}

@@ -10,11 +10,11 @@ from sklearn import config_context
 from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import KMeans
 from harness.algorithms.em import BatchedMixture
-from harness.checks import require_choice, require_count
-from harness.errors import HarnessError
-from harness.labels import number_components
-from harness.points import Points
-from harness.types.flag import Flag
+from harness.core.checks import require_choice, require_count
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
+from harness.core.labels import number_components
+from harness.geometry.points import Points
 
 COVARIANCE_TYPES = ("full", "diag", "tied", "spherical")
 # Added to each variance, as a share of the narrowest column's, so that units do not matter.

@@ -7,9 +7,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from harness.algorithms.base import Clusterer
-from harness.checks import require_count
-from harness.labels import number_by_size
-from harness.points import Points
+from harness.core.checks import require_count
+from harness.core.labels import number_by_size
+from harness.geometry.points import Points
 
 # Eigenvectors are computed in these batches, so that one embedding serves many values of k.
 BATCHES = (4, 10, 50)

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness.assignment.rules import DESCRIPTIONS
-from harness.assignment.saved import SavedModel
+from harness.analysis.assignment.new_rows import Assigned, assign_cohort
+from harness.analysis.assignment.rules import DESCRIPTIONS
+from harness.analysis.assignment.saved import SavedModel
 from harness.cohorts.tables import features_like
 from harness.config.composer import Composer
 from harness.config.methods import method_from, parameters_in
-from harness.errors import HarnessError
-from harness.evaluation.new_rows import Assigned, assign_cohort
-from harness.outputs.folder import RESULTS, RunFolder, folder_words
-from harness.outputs.formats import FORMAT_VERSION, csv_text, json_text
-from harness.outputs.identity import digest
-from harness.outputs.saved_model import read_model
-from harness.text import aligned, number
-from harness.types.cohort import Cohort
-from harness.types.method import Method
+from harness.core.cohort import Cohort
+from harness.core.errors import HarnessError
+from harness.core.method import Method
+from harness.core.text import aligned, number
+from harness.store.folder import RESULTS, RunFolder, folder_words
+from harness.store.formats import FORMAT_VERSION, csv_text, json_text
+from harness.store.identity import digest
+from harness.store.saved_model import read_model
 
 READING = ("id", "missing", "sheet", "header", "columns", "separator", "decimal", "encoding")
 

@@ -13,12 +13,12 @@ from threading import Event
 
 from harness.cli.launchers import Launcher
 from harness.cli.summary import progress_line
-from harness.errors import HarnessError
-from harness.outputs.identity import digest
+from harness.core.errors import HarnessError
+from harness.core.job import Job
+from harness.store.identity import digest
 from harness.sweep.mailbox import Mailbox
 from harness.sweep.outcome import Outcome, explain
 from harness.sweep.runner import Runner
-from harness.types.job import Job
 
 POLL_SECONDS = 0.2
 

@@ -20,10 +20,10 @@ from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
 from harness.config.composer import Composer
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
+from harness.core.threads import thread_count
+from harness.store.tracking.location import Location
 from harness.sweep.mailbox import Mailbox
-from harness.threads import thread_count
-from harness.tracking.location import Location
 
 # SLURM refuses an array of more than 1,001 tasks by default.
 MAX_ARRAY = 1000

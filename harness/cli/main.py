@@ -9,9 +9,9 @@ from importlib import import_module
 from pathlib import Path
 from typing import NoReturn
 
-from harness.errors import HarnessError, nearest_name
-from harness.garbage import collect_rarely
-from harness.resources import CONF
+from harness.core.errors import HarnessError, nearest_name
+from harness.core.garbage import collect_rarely
+from harness.core.resources import CONF
 from harness.sweep.outcome import explain
 
 COMMANDS = {

@@ -4,14 +4,14 @@ import sys
 from argparse import Namespace
 from pathlib import Path
 
+from harness.benchmark.current import grouped
 from harness.cli.stored import stored_runs
-from harness.comparison.current import grouped
-from harness.errors import HarnessError
-from harness.outputs.folder import RESULTS
-from harness.outputs.whole import write_whole
+from harness.core.errors import HarnessError
 from harness.report.sweep import is_sweep_report, log_summary, members, sweep_files
-from harness.tracking.location import Location
-from harness.tracking.store import Store, StoreError
+from harness.store.folder import RESULTS
+from harness.store.tracking.location import Location
+from harness.store.tracking.store import Store, StoreError
+from harness.store.whole import write_whole
 
 
 def report(options: Namespace) -> int:

@@ -12,13 +12,13 @@ import yaml
 
 from harness.cli.launchers import chosen_launcher
 from harness.config.composer import Composer
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
+from harness.store.tracking.location import Location
 from harness.sweep.outcome import Outcome
-from harness.tracking.location import Location
 
 if TYPE_CHECKING:
+    from harness.core.job import Job
     from harness.sweep.runner import Runner
-    from harness.types.job import Job
 
 WORDS = {
     "done": "run",
@@ -92,10 +92,10 @@ def _single(runner: "Runner", job: "Job") -> int:
 
 def _compare(runner: "Runner", outcomes: Sequence[Outcome]) -> None:
     """Print the sweep's leaderboard, and log its report."""
-    from harness.comparison.formats import formatted
-    from harness.comparison.leaderboard import leaderboards
+    from harness.benchmark.formats import formatted
+    from harness.benchmark.leaderboard import leaderboards
     from harness.report.sweep import log_summary
-    from harness.tracking.runs import RUN
+    from harness.store.tracking.runs import RUN
 
     wanted = {(outcome.experiment, outcome.run) for outcome in outcomes if outcome.ok}
     by_experiment = {

@@ -2,15 +2,15 @@
 
 from argparse import Namespace
 
-from harness.comparison import gates
-from harness.errors import HarnessError, nearest_name
-from harness.tracking.location import Location
-from harness.tracking.runs import StoredRun
+from harness.benchmark import gates
+from harness.core.errors import HarnessError, nearest_name
+from harness.store.tracking.location import Location
+from harness.store.tracking.runs import StoredRun
 
 
 def leaderboard(options: Namespace) -> int:
-    from harness.comparison.formats import formatted
-    from harness.comparison.leaderboard import leaderboards
+    from harness.benchmark.formats import formatted
+    from harness.benchmark.leaderboard import leaderboards
 
     runs = stored_runs(options.experiment, options.dataset)
     if not (boards := leaderboards(runs)):
@@ -27,13 +27,13 @@ def check(options: Namespace) -> int:
 
 
 def ui(options: Namespace) -> int:
-    from harness.tracking.ui import serve
+    from harness.store.tracking.ui import serve
 
     return serve(Location.of(), options.experiment, options.port)
 
 
 def stored_runs(experiment: str | None, dataset: str | None = None) -> list[StoredRun]:
-    from harness.tracking.store import Store
+    from harness.store.tracking.store import Store
 
     store = Store(Location.of())
     runs = store.runs(store.chosen_experiments(experiment))

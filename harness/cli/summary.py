@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from textwrap import fill
 
-from harness.outputs.record import Record, title
+from harness.core.text import aligned, number
+from harness.store.record import Record, title
 from harness.sweep.outcome import Outcome
-from harness.text import aligned, number
 
 SCORES = ("score", "silhouette", "stability", "dunn", "calinski_harabasz", "ari", "nmi")
 BESIDE = {

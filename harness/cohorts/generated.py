@@ -5,11 +5,11 @@ import pandas as pd
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from harness.checks import require_count, require_number
-from harness.errors import HarnessError
-from harness.resources import DATASETS
-from harness.types.cohort import Cohort, Column
-from harness.types.protocol import MIN_ROWS
+from harness.core.checks import require_count, require_number
+from harness.core.cohort import Cohort, Column
+from harness.core.errors import HarnessError
+from harness.core.protocol import MIN_ROWS
+from harness.core.resources import DATASETS
 
 MAX_CELLS = 200_000_000
 

@@ -9,9 +9,9 @@ from typing import Any
 import pooch
 
 from harness.cohorts.tables import load_table
-from harness.errors import HarnessError
-from harness.resources import DATASETS
-from harness.types.cohort import Cohort
+from harness.core.cohort import Cohort
+from harness.core.errors import HarnessError
+from harness.core.resources import DATASETS
 
 CARD = tomllib.loads((DATASETS / "hcv.toml").read_text(encoding="utf-8"))
 TIMEOUT_SECONDS = 20

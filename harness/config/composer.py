@@ -32,11 +32,11 @@ from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
 from harness.config.quoting import as_override
-from harness.errors import HarnessError, nearest_name
-from harness.resources import CONF
+from harness.core.errors import HarnessError, nearest_name
+from harness.core.resources import CONF
 
 if TYPE_CHECKING:
-    from harness.types.job import Job
+    from harness.core.job import Job
 
 PRIMARY = "harness"
 GROUPS = ("dataset", "preprocess", "algorithm")

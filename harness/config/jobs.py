@@ -9,12 +9,12 @@ from typing import Any
 
 from hydra.utils import get_object
 
-from harness.checks import require_count, require_known, typed
 from harness.config.methods import method_from
-from harness.errors import HarnessError
-from harness.types.cohort import Cohort
-from harness.types.job import Figures, Job
-from harness.types.protocol import Preparation, Protocol
+from harness.core.checks import require_count, require_known, typed
+from harness.core.cohort import Cohort
+from harness.core.errors import HarnessError
+from harness.core.job import Figures, Job
+from harness.core.protocol import Preparation, Protocol
 
 # The rest say where a result goes, not what it is.
 DECISIVE = ("dataset", "preprocess", "algorithm", "protocol", "figures", "seed")

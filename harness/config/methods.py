@@ -11,11 +11,11 @@ from hydra.utils import instantiate
 
 from harness.algorithms.base import Clusterer
 from harness.algorithms.fitting import configured
-from harness.checks import require_choice, require_known, typed
-from harness.errors import HarnessError
-from harness.resources import CONF
-from harness.tuning.objectives import OBJECTIVES
-from harness.types.method import Dimension, Method, Range
+from harness.core.checks import require_choice, require_known, typed
+from harness.core.errors import HarnessError
+from harness.core.method import Dimension, Method, Range
+from harness.core.resources import CONF
+from harness.search.objectives import OBJECTIVES
 
 RESERVED = ("estimator", "space", "objective", "n_trials", "candidates")
 # Enough for each built-in candidate to be enumerated.

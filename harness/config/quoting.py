@@ -7,7 +7,7 @@ from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException
 
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 PATH_KEYS = ("dataset.path", "output")
 # With a slash or an extension, Hydra cannot take it for a number or a truth value.

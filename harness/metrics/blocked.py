@@ -3,11 +3,11 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.labels import NOISE, cluster_sizes
+from harness.core.labels import NOISE, cluster_sizes
+from harness.core.seeds import generator
+from harness.core.threads import parallel_map
+from harness.geometry.points import Points
 from harness.metrics.internal import Separation, separation
-from harness.points import Points
-from harness.seeds import generator
-from harness.threads import parallel_map
 
 EXACT_ROWS = 20_000
 BLOCK_ROWS = 2_000

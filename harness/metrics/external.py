@@ -7,7 +7,7 @@ import pandas as pd
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 
 def ari(truth: ArrayLike, labels: ArrayLike) -> float:

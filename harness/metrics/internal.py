@@ -7,10 +7,10 @@ import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
-from harness import kernels
-from harness.errors import HarnessError
-from harness.labels import NOISE, cluster_sizes, encode
-from harness.points import Points
+from harness.core.errors import HarnessError
+from harness.core.labels import NOISE, cluster_sizes, encode
+from harness.geometry import kernels
+from harness.geometry.points import Points
 
 
 @dataclass(frozen=True, eq=False)

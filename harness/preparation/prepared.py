@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from harness.errors import HarnessError
-from harness.points import Points
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
+from harness.core.protocol import MIN_ROWS, Preparation
+from harness.geometry.points import Points
 from harness.preparation.recipe import Recipe
-from harness.types.flag import Flag
-from harness.types.protocol import MIN_ROWS, Preparation
 
 
 @dataclass(frozen=True, eq=False)

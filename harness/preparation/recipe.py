@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from harness.errors import HarnessError
-from harness.points import LARGEST_VALUE
+from harness.core.errors import HarnessError
+from harness.core.protocol import Preparation
+from harness.geometry.points import LARGEST_VALUE
 from harness.preparation.components import principal_axes
-from harness.types.protocol import Preparation
 
 KNN_NEIGHBOURS = 5
 # Donors for imputation and rows for fitting Yeo-Johnson are thinned evenly to this many.

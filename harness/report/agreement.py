@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from harness.comparison.current import grouped
-from harness.comparison.leaderboard import Board, Row
-from harness.labels import NOISE
+from harness.analysis.stability import DOUBTFUL, best_matches
+from harness.benchmark.current import grouped
+from harness.benchmark.leaderboard import Board, Row
+from harness.core.labels import NOISE
+from harness.core.protocol import Preparation
+from harness.core.seeds import generator
 from harness.metrics import ari
-from harness.seeds import generator
-from harness.tracking.runs import ROW, StoredRun
-from harness.tracking.store import Store, StoreError
-from harness.types.protocol import Preparation
-from harness.validation.stability import DOUBTFUL, best_matches
+from harness.store.tracking.runs import ROW, StoredRun
+from harness.store.tracking.store import Store, StoreError
 
 # Agreement is measured on a seeded sample of at most this many rows.
 COMPARED_ROWS = 100_000

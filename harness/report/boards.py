@@ -6,17 +6,17 @@ from typing import Any
 
 import pandas as pd
 
+from harness.analysis.stability import DOUBTFUL
+from harness.benchmark.formats import caption, cells, formatted
+from harness.benchmark.leaderboard import Board
 from harness.cohorts.tables.checks import counted
-from harness.comparison.formats import caption, cells, formatted
-from harness.comparison.leaderboard import Board
-from harness.interpretation.answer import CAUTION, VERDICTS
-from harness.interpretation.wording import fixed, joined
-from harness.outputs.formats import csv_text
 from harness.report import agreement, drawings
 from harness.report.agreement import Artifacts
+from harness.report.answer import CAUTION, VERDICTS
 from harness.report.pages import data_uri, fill
-from harness.tracking.store import Store
-from harness.validation.stability import DOUBTFUL
+from harness.report.wording import fixed, joined
+from harness.store.formats import csv_text
+from harness.store.tracking.store import Store
 
 # The most boards that are listed, the most that get figures, and the most rows of each.
 LISTED_BOARDS = 40

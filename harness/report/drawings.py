@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from markupsafe import Markup
 
-from harness.interpretation.description import Shape
+from harness.analysis.profiles.description import Shape
 from harness.report.pages import fill
 
 PAGE_WIDTH = 720

@@ -5,17 +5,16 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from harness.analysis import Result
+from harness.analysis.embeddings import TITLES, embedding_settings
+from harness.analysis.findings import SURVIVAL, Interpretation
+from harness.analysis.profiles.disclosure import LEAST_ROWS
+from harness.analysis.verdict.assessment import DRAWS
 from harness.cohorts.tables.checks import counted
-from harness.evaluation import Result
-from harness.interpretation import Interpretation
-from harness.interpretation.disclosure import LEAST_ROWS
-from harness.interpretation.embeddings import TITLES, embedding_settings
-from harness.interpretation.findings import SURVIVAL
-from harness.interpretation.wording import joined, percent
-from harness.outputs.identity import versions
+from harness.core.job import Figures
 from harness.preparation.recipe import KNN_NEIGHBOURS
-from harness.types.job import Figures
-from harness.validation.verdict import DRAWS
+from harness.report.wording import joined, percent
+from harness.store.identity import versions
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
 # By the estimator's class, which a config file's name need not tell: its name and its work.

@@ -5,7 +5,7 @@ from typing import Any
 
 from markupsafe import Markup
 
-from harness.interpretation.wording import template_engine
+from harness.report.wording import template_engine
 
 ENGINE = template_engine("harness.report")
 

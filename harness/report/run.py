@@ -7,24 +7,24 @@ from typing import Any
 import pandas as pd
 from markupsafe import Markup
 
-from harness.evaluation import Result
-from harness.interpretation import Interpretation
-from harness.interpretation.answer import n_noise
-from harness.interpretation.description import Description, describe
-from harness.interpretation.disclosure import LEAST_ROWS, published
-from harness.interpretation.moments import SKEWED
-from harness.interpretation.notebook import summary_html
-from harness.interpretation.palette import SHOWN, colour
-from harness.interpretation.profiles import ALL
-from harness.labels import NOISE
-from harness.outputs.formats import csv_text
-from harness.outputs.record import Record, title
+from harness.analysis import Result
+from harness.analysis.findings import Interpretation
+from harness.analysis.flags import silhouette_reading
+from harness.analysis.profiles.clusters import ALL
+from harness.analysis.profiles.description import Description, describe
+from harness.analysis.profiles.disclosure import LEAST_ROWS, published
+from harness.analysis.profiles.moments import SKEWED
+from harness.core.job import Figures
+from harness.core.labels import NOISE
 from harness.report import drawings
+from harness.report.answer import n_noise
 from harness.report.methods import Methods, imputed_cells, settings_text
+from harness.report.notebook import summary_html
 from harness.report.pages import data_uri, fill
+from harness.report.palette import SHOWN, colour
 from harness.report.tables import finding_tables, table_one
-from harness.types.job import Figures
-from harness.validation.flags import silhouette_reading
+from harness.store.formats import csv_text
+from harness.store.record import Record, title
 
 # The heat map's darkest shade, in standard deviations.
 DARKEST_SHIFT = 2

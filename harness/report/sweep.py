@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlencode
 
-from harness.comparison.current import current_runs
-from harness.comparison.leaderboard import leaderboards
-from harness.outputs.formats import FORMAT_VERSION
-from harness.outputs.identity import digest
-from harness.tracking.runs import FORMAT, RUN, StoredRun
-from harness.tracking.store import Entry, Store
+from harness.benchmark.current import current_runs
+from harness.benchmark.leaderboard import leaderboards
+from harness.store.formats import FORMAT_VERSION
+from harness.store.identity import digest
+from harness.store.tracking.runs import FORMAT, RUN, StoredRun
+from harness.store.tracking.store import Entry, Store
 
 SIGNATURE = b'<meta name="generator" content="cluster-harness sweep report">'
 # As many as fit in a run's description.

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from harness.interpretation import Interpretation
-from harness.interpretation.description import Description
-from harness.interpretation.disclosure import published
-from harness.interpretation.moments import SKEWED
-from harness.interpretation.palette import SHOWN
-from harness.interpretation.profiles import ALL
-from harness.interpretation.wording import DASH, fixed, percent
+from harness.analysis.findings import Interpretation
+from harness.analysis.profiles.clusters import ALL
+from harness.analysis.profiles.description import Description
+from harness.analysis.profiles.disclosure import published
+from harness.analysis.profiles.moments import SKEWED
+from harness.report.palette import SHOWN
+from harness.report.wording import DASH, fixed, percent
 
 # The most rows of Table 1 and of the heat map, and the groups that fit across a printed page.
 PROFILE_ROWS = 40

@@ -3,14 +3,14 @@
 import pandas as pd
 import yaml
 
-from harness.evaluation import Result
-from harness.interpretation import interpret
-from harness.outputs.formats import csv_text, json_text
-from harness.outputs.record import Record, result_record
-from harness.outputs.saved_model import model_files, saved_model
-from harness.plots.gallery import run_figures
+from harness.analysis import Result
+from harness.analysis.findings import interpret
+from harness.core.job import Job
+from harness.report.figures.gallery import run_figures
 from harness.report.run import report_files
-from harness.types.job import Job
+from harness.store.formats import csv_text, json_text
+from harness.store.record import Record, result_record
+from harness.store.saved_model import model_files, saved_model
 
 # How the training file was read; `harness assign` starts from these.
 READING_KEYS = ("missing", "header", "columns")

@@ -18,14 +18,14 @@ from typing import TYPE_CHECKING, Any
 
 import cloudpickle
 
-from harness.garbage import collect_rarely
-from harness.outputs.whole import write_whole
+from harness.core.garbage import collect_rarely
+from harness.store.tracking.location import Location
+from harness.store.whole import write_whole
 from harness.sweep.outcome import Outcome
-from harness.tracking.location import Location
 
 if TYPE_CHECKING:
+    from harness.core.job import Job
     from harness.sweep.runner import Runner
-    from harness.types.job import Job
 
 
 @dataclass(frozen=True)

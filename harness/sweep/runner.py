@@ -5,20 +5,20 @@ import time
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from harness.errors import HarnessError
-from harness.outputs.folder import RECORD, RESULTS, RunFolder, folder_words
-from harness.outputs.formats import read_json
-from harness.outputs.identity import Identity, cohort_digest, digest
-from harness.outputs.record import Record, job_record, title
+from harness.core.cohort import Cohort
+from harness.core.errors import HarnessError
+from harness.core.job import Job
+from harness.core.protocol import Preparation
 from harness.preparation import Prepared, prepare
+from harness.store.folder import RECORD, RESULTS, RunFolder, folder_words
+from harness.store.formats import read_json
+from harness.store.identity import Identity, cohort_digest, digest
+from harness.store.record import Record, job_record, title
+from harness.store.tracking.entries import board_of, failed_entry, finished_entry
+from harness.store.tracking.location import Location
+from harness.store.tracking.runs import BOARD
+from harness.store.tracking.store import Store, StoreError
 from harness.sweep.outcome import Outcome, explain
-from harness.tracking.entries import board_of, failed_entry, finished_entry
-from harness.tracking.location import Location
-from harness.tracking.runs import BOARD
-from harness.tracking.store import Store, StoreError
-from harness.types.cohort import Cohort
-from harness.types.job import Job
-from harness.types.protocol import Preparation
 
 # From this many cells, steps are long enough to be announced.
 LONG_RUN_CELLS = 500_000
@@ -158,7 +158,7 @@ class Runner:
             self.store.write(job.experiment, failed_entry(record, UNREADABLE))
 
     def _compute(self, job: Job, planned: Record, folder: RunFolder) -> Record:
-        from harness.evaluation import evaluate_prepared
+        from harness.analysis import evaluate_prepared
         from harness.sweep.contents import run_files
 
         loaded = self._load(job)

@@ -5,7 +5,7 @@ import signal
 import subprocess
 from pathlib import Path
 
-from harness.tracking.runs import RUN
+from harness.store.tracking.runs import RUN
 from tests.support import command
 from tests.sweeps.support import (
     FATED,

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from mlflow import MlflowClient
 
-from harness.tracking.location import Location
+from harness.store.tracking.location import Location
 from tests.support import QUICK, ROOT, command, read_result
 
 KMEANS = ("algorithm=kmeans", *QUICK)

@@ -13,9 +13,9 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from harness import algorithms
 from harness.algorithms import DBSCAN, FuzzyCMeans, KMeans, KMedians, KMedoids, MeanShift
-from harness.errors import HarnessError
-from harness.kernels import elementary
-from harness.points import MATRIX_ROWS, Points
+from harness.core.errors import HarnessError
+from harness.geometry.kernels import elementary
+from harness.geometry.points import MATRIX_ROWS, Points
 from tests.support import blobs, same_partition
 
 SEEDS = range(6)

@@ -8,9 +8,9 @@ import harness
 from benchmarks import families
 from benchmarks.suite import agreement, is_real, read_suite
 from harness.cohorts import generated
+from harness.geometry.points import Points
 from harness.metrics import ari
-from harness.points import Points
-from harness.tuning.borders import borders
+from harness.search.borders import borders
 from tests.support import ALGORITHMS, NO_RESAMPLES, blobs
 
 

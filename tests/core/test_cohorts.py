@@ -10,7 +10,7 @@ from pytest import approx
 
 from harness.cohorts import generated
 from harness.cohorts.hcv import fetch, hcv
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 CONTENT = b"a,b\r\n1,2\r\n"
 SHA256 = hashlib.sha256(CONTENT).hexdigest()

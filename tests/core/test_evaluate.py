@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, ClusterMixin
 import harness
 from harness.algorithms import KMeans
 from harness.cohorts import generated
-from harness.errors import HarnessError
-from harness.tuning.defects import defect
-from harness.types.partition import Partition
+from harness.core.errors import HarnessError
+from harness.core.partition import Partition
+from harness.search.defects import defect
 from tests.support import ALGORITHMS, NO_RESAMPLES, ROOT, blobs, same_partition
 
 FEW = {"n_resamples": 8}

@@ -7,7 +7,7 @@ from pytest import approx
 import harness
 from harness.algorithms import DBSCAN, Agglomerative, KMedians, MeanShift
 from harness.cohorts import generated
-from harness.labels import cluster_sizes
+from harness.core.labels import cluster_sizes
 from harness.metrics import ari, silhouette
 from tests.support import NO_RESAMPLES
 

@@ -5,9 +5,9 @@ from scipy.spatial.distance import cdist
 from sklearn import metrics as theirs
 
 from harness import metrics
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
+from harness.geometry.points import Points
 from harness.metrics import blocked
-from harness.points import Points
 from tests.support import blobs
 
 INTERNAL = [metrics.silhouette, metrics.dunn, metrics.calinski_harabasz]

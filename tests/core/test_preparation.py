@@ -6,9 +6,9 @@ from scipy import stats
 from sklearn import decomposition, preprocessing
 
 import harness
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
+from harness.core.protocol import Preparation
 from harness.preparation import prepare
-from harness.types.protocol import Preparation
 from tests.support import NO_RESAMPLES, blobs
 
 

@@ -8,10 +8,10 @@ from pytest import approx
 import harness
 from benchmarks import families
 from benchmarks.suite import is_real, read_suite
+from harness.analysis.verdict import assessment as verdict
 from harness.cohorts import generated
-from harness.points import Points
-from harness.seeds import generator
-from harness.validation import verdict
+from harness.core.seeds import generator
+from harness.geometry.points import Points
 from tests.support import blobs
 
 

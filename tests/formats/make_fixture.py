@@ -13,8 +13,8 @@ from contextlib import closing
 from pathlib import Path
 
 from harness.cohorts.generated import phenotypes
-from harness.outputs.formats import FORMAT_VERSION
-from harness.tracking.database import relocate
+from harness.store.formats import FORMAT_VERSION
+from harness.store.tracking.database import relocate
 
 SWEEP = (
     "-m", "dataset=table", "dataset.path=cohort.csv", "dataset.truth=group",

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from harness.outputs.formats import csv_text
+from harness.store.formats import csv_text
 
 
 def test_only_what_a_spreadsheet_would_evaluate_is_escaped():

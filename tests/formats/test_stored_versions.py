@@ -8,8 +8,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from harness.outputs.formats import FORMAT_VERSION
-from harness.tracking.runs import FORMAT
+from harness.store.formats import FORMAT_VERSION
+from harness.store.tracking.runs import FORMAT
 from tests.support import read_result
 from tests.sweeps.support import KMEANS, artifacts, client, logged
 

@@ -10,14 +10,14 @@ import pytest
 from PIL import Image, ImageColor
 from statsmodels.duration.survfunc import survdiff
 
+from harness.analysis.findings import interpret
 from harness.cohorts.generated import crescents, gaussian_null, subtypes
 from harness.cohorts.tables import cohort_from_frame
-from harness.interpretation import interpret
-from harness.interpretation.notebook import summary_html
-from harness.interpretation.palette import GREY, colour
-from harness.plots import gallery, style
+from harness.core.job import Figures
 from harness.report import drawings
-from harness.types.job import Figures
+from harness.report.figures import gallery, style
+from harness.report.notebook import summary_html
+from harness.report.palette import GREY, colour
 from tests.support import QUICK, read_result
 
 ODD_NAMES = ["<b>x</b>", "$a_b$", "=1+1", "a & {{ b }}"]
@@ -198,7 +198,7 @@ def test_projections_come_on_request_as_pictures_only(run, name):
 
 def test_a_projection_that_cannot_be_drawn_is_refused_at_once(cli, monkeypatch):
     assert "Did you mean 'tsne'" in cli("figures.projections=[t-sne]").err
-    monkeypatch.setattr("harness.types.job.find_spec", lambda name: None)
+    monkeypatch.setattr("harness.core.job.find_spec", lambda name: None)
     assert ".[umap]" in cli("figures.projections=[umap]").err
 
 

@@ -13,12 +13,12 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 from statsmodels.stats.weightstats import DescrStatsW
 
-from harness.interpretation import interpret
-from harness.interpretation.description import describe
-from harness.interpretation.disclosure import described_clusters, published
-from harness.interpretation.outcomes import Comparison, compare, holm
-from harness.interpretation.survival import compare_survival
-from harness.types.cohort import Survival
+from harness.analysis.findings import interpret
+from harness.analysis.outcomes.comparisons import Comparison, compare, holm
+from harness.analysis.outcomes.survival import compare_survival
+from harness.analysis.profiles.description import describe
+from harness.analysis.profiles.disclosure import described_clusters, published
+from harness.core.cohort import Survival
 
 
 def test_profiles_are_in_original_units_after_log_and_pca(studied, patients):

@@ -14,10 +14,10 @@ from sklearn.metrics import adjusted_rand_score
 
 from harness.cli.report import report
 from harness.cli.stored import stored_runs
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 from harness.report.sweep import log_summary, members, sweep_files
-from harness.tracking.location import Location
-from harness.tracking.store import Store
+from harness.store.tracking.location import Location
+from harness.store.tracking.store import Store
 from tests.support import QUICK, read_result
 
 EXPERIMENT = "cluster-harness"

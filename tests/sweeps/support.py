@@ -14,7 +14,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from harness.tracking.runs import BOARD, RUN
+from harness.store.tracking.runs import BOARD, RUN
 from tests.support import command, read_result
 
 CHEAP = ("protocol.n_resamples=0", "protocol.gap_references=0", "figures.dpi=30")

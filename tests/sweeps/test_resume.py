@@ -9,9 +9,9 @@ import pytest
 
 from harness.cohorts.generated import phenotypes
 from harness.config.composer import Composer
-from harness.outputs import identity
-from harness.outputs.sources import source_of
-from harness.tracking.runs import RUN
+from harness.store import identity
+from harness.store.sources import source_of
+from harness.store.tracking.runs import RUN
 from tests.support import read_result
 from tests.sweeps.support import CHEAP, FATED, KMEANS, PLUGINS, audit, client, logged
 

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.resources import CONF
-from harness.tracking.location import Location
-from harness.tracking.runs import RUN
-from harness.tracking.store import Entry, Store
+from harness.core.resources import CONF
+from harness.store.tracking.location import Location
+from harness.store.tracking.runs import RUN
+from harness.store.tracking.store import Entry, Store
 from tests.support import ROOT
 from tests.sweeps.support import (
     KMEANS,
@@ -28,8 +28,8 @@ from tests.sweeps.support import (
 
 WRITER = """
 import sys
-from harness.tracking.location import Location
-from harness.tracking.store import Entry, Store
+from harness.store.tracking.location import Location
+from harness.store.tracking.store import Entry, Store
 store = Store(Location.of(), create=True)
 for run in (sys.argv[1], "common"):
     store.write("cluster-harness", Entry(run, {"harness.run": run, "harness.board": "b"}))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from harness.cohorts.tables import cohort_from_frame, features_like
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 N = 40
 ROWS = np.random.default_rng(0).permutation(N)

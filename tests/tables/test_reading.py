@@ -6,7 +6,7 @@ import pyreadstat
 import pytest
 
 from harness.cohorts.tables import cohort_from_frame, load_table, table
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 
 @pytest.fixture(params=[30, 300], ids=["short", "long"])

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.cohorts.tables.infer import are_distinct
-from harness.types.flag import Flag
+from harness.core.flag import Flag
 
 SENTINELS = (-99999, -9999, -999, -888, -99, -9, 99, 888, 999, 9999, 99999)
 WILD_SPREADS = 5

@@ -18,8 +18,8 @@ from harness.cohorts.tables.cells import PADDING
 from harness.cohorts.tables.checks import counted, listed
 from harness.cohorts.tables.layout import HEAD_ROWS, Layout, find_layout
 from harness.cohorts.tables.table import Reading, Table, check_size
-from harness.errors import HarnessError
-from harness.types.flag import Flag
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
 
 # The comma comes last and so loses ties: it may be the decimal mark.
 SEPARATORS = "\t;|,"

@@ -7,8 +7,8 @@ import pandas as pd
 from harness.cohorts.tables.delimited import read_delimited
 from harness.cohorts.tables.layout import HEAD_ROWS, find_layout
 from harness.cohorts.tables.table import MAX_BYTES, Reading, Table, check_size
-from harness.errors import HarnessError, nearest_name
-from harness.types.flag import Flag
+from harness.core.errors import HarnessError, nearest_name
+from harness.core.flag import Flag
 
 WORKBOOKS = {".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"}
 PARQUET = {".parquet", ".pq"}

@@ -12,8 +12,8 @@ from harness.cohorts.tables.cells import NO_NUMBER, NUMBER_LIKE, spell, text_of
 from harness.cohorts.tables.checks import counted
 from harness.cohorts.tables.names import as_list
 from harness.cohorts.tables.table import Reading, Table
-from harness.errors import HarnessError
-from harness.types.flag import Flag
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
 
 HEAD_ROWS = 100
 SUMMARY = re.compile(

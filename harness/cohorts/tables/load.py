@@ -16,9 +16,9 @@ from harness.cohorts.tables.parse import Source
 from harness.cohorts.tables.roles import Declared, Name, Roles
 from harness.cohorts.tables.split import describe, feature_column, frame_of, split_columns
 from harness.cohorts.tables.table import Reading, Table, check_size
-from harness.errors import HarnessError, nearest_name
-from harness.types.cohort import Cohort, Column
-from harness.types.flag import Flag
+from harness.core.cohort import Cohort, Column
+from harness.core.errors import HarnessError, nearest_name
+from harness.core.flag import Flag
 
 
 def load_table(

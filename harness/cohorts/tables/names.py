@@ -7,8 +7,8 @@ from typing import Any
 
 from harness.cohorts.tables.cells import PADDING, spell
 from harness.cohorts.tables.checks import listed
-from harness.errors import HarnessError, nearest_name
-from harness.types.flag import Flag
+from harness.core.errors import HarnessError, nearest_name
+from harness.core.flag import Flag
 
 
 def as_list(value: Any) -> list[Any]:

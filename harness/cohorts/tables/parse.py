@@ -29,7 +29,7 @@ from harness.cohorts.tables.numbers import (
     is_stored_as_numbers,
     read_numbers,
 )
-from harness.errors import HarnessError
+from harness.core.errors import HarnessError
 
 Kind = Literal["numeric", "categorical", "id", "date", "text"]
 BINARY_CODES = ((0, 1), (1, 2), (-1, 1))

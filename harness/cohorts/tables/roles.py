@@ -6,7 +6,7 @@ from typing import Any
 
 from harness.cohorts.tables.cells import Marks
 from harness.cohorts.tables.names import Finder, as_list
-from harness.errors import HarnessError, nearest_name
+from harness.core.errors import HarnessError, nearest_name
 
 Name = str | int
 Names = Name | Sequence[Name] | None

@@ -10,9 +10,9 @@ from harness.cohorts.tables.cells import sample_of, text_of
 from harness.cohorts.tables.checks import cells_flag, check_ids, check_values, listed
 from harness.cohorts.tables.parse import Parsed, Source
 from harness.cohorts.tables.roles import Declared
-from harness.errors import HarnessError
-from harness.types.cohort import Cohort, Column, Survival
-from harness.types.flag import Flag
+from harness.core.cohort import Cohort, Column, Survival
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
 
 CELL_FLAGS = {
     "detection_limits": "Cells beyond a detection limit (< or >) were set to the limit itself",

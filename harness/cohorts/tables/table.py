@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from harness.errors import HarnessError
-from harness.types.flag import Flag
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
 
 MAX_ROWS = 5_000_000
 MAX_COLUMNS = 50_000

@@ -1,0 +1,121 @@
+"""From prepared features to the final partition. Truth and outcomes cannot reach this module."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from harness.algorithms import DBSCAN
+from harness.algorithms.fitting import configured
+from harness.analysis.assignment.model import Model, Placement
+from harness.core.errors import HarnessError
+from harness.core.flag import Flag
+from harness.core.method import Method, Range
+from harness.core.partition import Partition
+from harness.core.protocol import Protocol
+from harness.geometry.points import Points
+from harness.preparation import Prepared
+from harness.search.borders import Borders, borders
+from harness.search.defects import defect
+from harness.search.tuning import Search, fit_with, tune
+
+# The most rows for DBSCAN with a given eps, which cannot work on a sample.
+DENSITY_ROWS = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Clustering:
+    """``sample`` is the prepared rows ``sample_rows``, on which the search ran: usually all.
+
+    ``estimator`` is unfitted and set to ``params``; ``fitted`` is its fitted twin. Both are None
+    if no trial was valid.
+    """
+
+    algorithm: str
+    params: dict[str, Any]
+    estimator: Any
+    fitted: Any
+    search: Search | None
+    sample: Points
+    sample_rows: ndarray
+    model: Model
+    placed: Placement
+    borders: Borders
+    flags: tuple[Flag, ...]
+
+    @property
+    def labels(self) -> ndarray:
+        return self.placed.labels
+
+
+def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -> Clustering:
+    points = prepared.points
+    limit = _sample_limit(method, len(points), protocol)
+    sample, rows = points.sample(limit, seed), points.sample_rows(limit, seed)
+    search = tune(sample, method, seed) if method.space or method.candidates else None
+    chosen: dict[str, Any] = {}
+    flags: list[Flag] = []
+    if search is None:
+        partition = fit_with(method, chosen, sample, seed)
+    elif search.ranked:
+        best = search.ranked[0]
+        assert best.partition is not None
+        method, chosen, partition = best.method, best.params, best.partition
+        flags += _range_flags(method, chosen)
+    else:
+        partition = Partition(np.zeros(len(sample), np.int64))
+        flags.append(search.no_valid_trial())
+
+    refitted = sample is not points and getattr(partition.estimator, "linear_time", False)
+    if refitted:
+        whole = fit_with(method, chosen, points, seed)
+        partition = Partition(whole.labels[rows], whole.estimator)
+    model, placed = Model.learn(prepared.recipe, points, sample, partition)
+    if sample is not points:
+        flags.append(_sample_flag(len(sample), len(points), refitted))
+    params, estimator = {**method.fixed, **chosen}, None
+    if partition.estimator is not None:
+        estimator = configured(method.estimator, params)
+        flags += filter(None, [defect(Partition(placed.labels, partition.estimator))])
+    # On the same rows for every algorithm, since the score depends on their number.
+    common = points.sample_rows(protocol.max_rows, seed)
+    judged = borders(points.sample(protocol.max_rows, seed), placed.labels[common])
+    return Clustering(
+        method.name, params, estimator, partition.estimator, search, sample, rows, model, placed,
+        judged, tuple(flags),
+    )  # fmt: skip
+
+
+def _sample_limit(method: Method, n_rows: int, protocol: Protocol) -> int:
+    """A sample is thinner than the whole, so an eps that the user chose needs every row."""
+    if not (isinstance(method.estimator, DBSCAN) and "eps" in method.fixed):
+        return protocol.max_rows
+    if n_rows > DENSITY_ROWS:
+        raise HarnessError(
+            f"DBSCAN with a given eps takes at most {DENSITY_ROWS:,} rows, not {n_rows:,}. "
+            "Leave eps out, and it is tuned on a sample."
+        )
+    return n_rows
+
+
+def _range_flags(method: Method, chosen: dict[str, Any]) -> Iterator[Flag]:
+    searched = method.space.get("n_clusters")
+    if isinstance(searched, Range) and searched.low < searched.high == chosen["n_clusters"]:
+        yield Flag(
+            "at_search_limit",
+            f"The best n_clusters is the largest tried, {searched.high}; "
+            "a wider range (space.n_clusters.high) may find more.",
+        )
+
+
+def _sample_flag(n_sample: int, n_rows: int, refitted: bool) -> Flag:
+    rest = (
+        "the final fit uses every row"
+        if refitted
+        else "so does the fit, and each other row takes the cluster of its nearest sampled row"
+    )
+    return Flag(
+        "sampled", f"Tuning and stability use a sample of {n_sample:,} of {n_rows:,} rows; {rest}."
+    )

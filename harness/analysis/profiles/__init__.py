@@ -1,0 +1,1 @@
+"""What the data and its clusters are like. Nothing here feeds a fit."""

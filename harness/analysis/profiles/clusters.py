@@ -1,0 +1,104 @@
+"""Each cluster's features in their original units, and a name from those that mark it."""
+
+import numpy as np
+import pandas as pd
+from numpy import ndarray
+
+from harness.analysis.profiles.disclosure import (
+    LEAST_ROWS,
+    OTHER_LEVELS,
+    Groups,
+    group_name,
+    level_counts,
+)
+from harness.analysis.profiles.moments import Statistics, column_statistics, decimals
+
+ALL = "all"
+COLUMNS = [
+    "cluster", "feature", "level", "n", "count", "share", "mean", "sd", "median", "q1", "q3",
+    "smd", "shift", "decimals",
+]  # fmt: skip
+# A feature marks a cluster whose mean lies this many standard deviations from the cohort's.
+MARKED = 0.5
+NAME_PARTS = 3
+
+
+def profile_table(features: pd.DataFrame, used: ndarray, groups: Groups) -> pd.DataFrame:
+    """A row for each group and feature, or level of one, from measured values only.
+
+    ``smd`` is the standardised difference from all other rows (Austin 2009), and ``shift`` the
+    distance from the mean of all rows in their standard deviations. There is no p-value: the
+    clusters were made to differ in these columns.
+    """
+    rows = [np.flatnonzero(used), *groups.values()]
+    names = [ALL, *map(group_name, groups)]
+    numeric = features.select_dtypes(exclude="category")
+    found = column_statistics(numeric, rows)
+    found |= _contrasts(found["n"], found["mean"], found["sd"] ** 2, ddof=1)
+    parts = [_long(names, list(numeric), "", found | {"decimals": decimals(found)})]
+    for name, column in features.select_dtypes("category").items():
+        counts, known = level_counts(column, rows)
+        n = np.broadcast_to(known[:, None], counts.shape)
+        count = np.where(n >= LEAST_ROWS, counts, np.nan)
+        share = count / n
+        found = {"n": n, "count": count, "share": share, "decimals": np.array(0)}
+        found |= _contrasts(n, share, share * (1 - share), ddof=0)
+        parts.append(_long(names, str(name), list(counts), found))
+    table = pd.concat(parts, ignore_index=True).reindex(columns=COLUMNS)
+    order = np.argsort(features.columns.get_indexer(table["feature"]), kind="stable")
+    return table.iloc[order].reset_index(drop=True)
+
+
+def cluster_names(profiles: pd.DataFrame, sizes: ndarray) -> tuple[str, ...]:
+    """Such as "high crp, low albumin": up to three marks, the strongest first."""
+    if len(sizes) == 1 and not (profiles["cluster"] == "noise").any():
+        return ("all rows",)
+    overall = profiles["median"].where(profiles["cluster"] == ALL).ffill()
+    # The median must not disagree, or one wild value could name a cluster.
+    numeric = (profiles["level"] == "") & ((profiles["median"] - overall) * profiles["shift"] >= 0)
+    common = (
+        (profiles["share"] > 0.5) & (profiles["shift"] > 0) & (profiles["level"] != OTHER_LEVELS)
+    )
+    marks = profiles[(numeric | common) & (profiles["shift"].abs() >= MARKED)]
+    strongest = marks.sort_values("shift", key=lambda shifts: -shifts.abs(), kind="stable")
+    words: dict[str, list[str]] = {cluster: [] for cluster in profiles["cluster"].unique()}
+    for mark in strongest.groupby("cluster").head(NAME_PARTS).itertuples():
+        side = "high" if mark.shift > 0 else "low"
+        words[mark.cluster].append(
+            f"{mark.feature} = {mark.level}" if mark.level else f"{side} {mark.feature}"
+        )
+    return tuple(
+        ", ".join(words[str(cluster)]) or "near the overall means"
+        if str(cluster) in words
+        else "too small to describe"
+        for cluster in range(len(sizes))
+    )
+
+
+def _contrasts(n: ndarray, mean: ndarray, variance: ndarray, ddof: int) -> Statistics:
+    """The first group is all rows, from which the other rows of each group follow."""
+    others = np.where(n[0] - n >= LEAST_ROWS, n[0] - n, np.nan)
+    difference = (mean - mean[0]) * n[0] / others
+    squares = variance * (n - ddof)
+    other_squares = squares[0] - squares - n * others / n[0] * difference**2
+    pooled = (variance + np.maximum(other_squares, 0) / (others - ddof)) / 2
+    overall = np.where(variance[0] > 0, variance[0], np.nan)
+    return {
+        "smd": difference / np.sqrt(np.where(pooled > 1e-12 * overall, pooled, np.nan)),
+        "shift": (mean - mean[0]) / np.sqrt(overall),
+    }
+
+
+def _long(
+    groups: list[str], features: str | list[str], levels: str | list[str], found: Statistics
+) -> pd.DataFrame:
+    """Arrays of groups × variables as one row for each pair, variable by variable."""
+    words = {"cluster": np.array(groups)[:, None], "feature": features, "level": levels}
+    arrays = {name: np.array(value, object) for name, value in words.items()} | found
+    return pd.DataFrame(
+        {
+            name: np.broadcast_to(arrays[name], found["n"].shape).T.ravel()
+            for name in COLUMNS
+            if name in arrays
+        }
+    )

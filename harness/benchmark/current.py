@@ -1,0 +1,45 @@
+"""Which stored runs may be compared with each other."""
+
+from collections.abc import Callable, Hashable, Iterable
+
+from harness.store.formats import require_readable
+from harness.store.tracking.runs import BOARD, CODE, FORMAT, PLUGIN, ROW, SOURCE, StoredRun
+
+
+def grouped(
+    runs: Iterable[StoredRun], key: Callable[[StoredRun], Hashable]
+) -> list[list[StoredRun]]:
+    groups: dict[Hashable, list[StoredRun]] = {}
+    for run in runs:
+        groups.setdefault(key(run), []).append(run)
+    return list(groups.values())
+
+
+def current_runs(runs: Iterable[StoredRun]) -> list[StoredRun]:
+    """One run for each setting and seed, from the data and the code last asked for.
+
+    A failed run counts as asking, so that it cannot leave an older result standing in its place.
+    """
+    kept = [run for run in runs if BOARD in run.tags]
+    for run in kept:
+        require_readable(run.tags.get(FORMAT), f"Run {run.run_id}")
+    kept = _latest(kept, lambda run: run.tags["dataset"] + run.tags["dataset_name"], CODE)
+    kept = _latest(kept, lambda run: run.tags[BOARD], SOURCE)
+    kept = _latest(kept, lambda run: (run.tags[BOARD], run.tags["algorithm"]), PLUGIN)
+    # A run killed before its parameters were logged has nothing to say.
+    attempts = grouped(
+        [run for run in kept if "seed" in run.params],
+        lambda r: (r.tags[BOARD], r.tags[ROW], r.params["seed"], r.params.get("dataset.seed")),
+    )
+    return [max(group, key=lambda run: (run.finished, run.asked)) for group in attempts]
+
+
+def _latest(
+    runs: list[StoredRun], key: Callable[[StoredRun], Hashable], tag: str
+) -> list[StoredRun]:
+    """Within each group, the runs whose ``tag`` is that of the group's latest."""
+    kept = []
+    for group in grouped(runs, key):
+        latest = max(group, key=lambda run: run.asked).tags[tag]
+        kept += [run for run in group if run.tags[tag] == latest]
+    return kept

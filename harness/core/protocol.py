@@ -1,0 +1,61 @@
+"""How thoroughly a method is checked, and how the data is prepared for it."""
+
+from dataclasses import dataclass
+
+from harness.core.checks import require_choice, require_count
+from harness.core.errors import HarnessError
+
+MIN_ROWS = 10
+# The most rows that a method with quadratic memory may be given: 800 MB of distances.
+QUADRATIC_ROWS = 10_000
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """``n_resamples`` bootstraps for stability, and ``gap_references`` for the gap statistic.
+
+    Either may be 0 to skip it. Past ``max_rows``, tuning and stability use a seeded sample.
+    """
+
+    n_resamples: int = 100
+    gap_references: int = 100
+    max_rows: int = 3000
+
+    def __post_init__(self) -> None:
+        require_count("protocol.n_resamples", self.n_resamples, 0)
+        require_count("protocol.gap_references", self.gap_references, 0)
+        require_count("protocol.max_rows", self.max_rows, MIN_ROWS)
+        if self.gap_references == 1:
+            raise HarnessError("protocol.gap_references must be 0, or at least 2 for an error bar.")
+        if self.max_rows > QUADRATIC_ROWS:
+            raise HarnessError(
+                f"protocol.max_rows can be at most {QUADRATIC_ROWS:,}, not {self.max_rows:,}: "
+                "the memory for distances grows with its square."
+            )
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """The steps from a table to a matrix. ``pca`` is a count, or a share of variance below 1."""
+
+    impute: str = "median"
+    transform: str = "none"
+    scale: str = "standard"
+    pca: int | float | None = None
+    distance: str = "euclidean"
+
+    def __post_init__(self) -> None:
+        require_choice("preprocess.impute", self.impute, ("median", "knn", "complete"))
+        require_choice("preprocess.transform", self.transform, ("none", "log1p", "yeo_johnson"))
+        require_choice("preprocess.scale", self.scale, ("standard", "robust", "none"))
+        require_choice("preprocess.distance", self.distance, ("euclidean", "gower"))
+        if self.pca is None:
+            return
+        is_count = type(self.pca) is int and self.pca >= 1
+        if not is_count and not (isinstance(self.pca, float) and 0 < self.pca < 1):
+            raise HarnessError(
+                "preprocess.pca must be a count of components, or a share of variance "
+                f"between 0 and 1, not {self.pca!r}."
+            )
+        if self.distance == "gower":
+            raise HarnessError("Gower's distance cannot follow PCA; set preprocess.pca=null.")

@@ -1,0 +1,1 @@
+"""Distances, graphs and trees that fits share, and the kernels that compute them."""

@@ -1,0 +1,31 @@
+"""Cuts of a weighted neighbour graph: between clusters, and through the middle of each."""
+
+import numpy as np
+from numpy import ndarray
+
+from harness.geometry.kernels.jit import kernel
+
+
+@kernel
+def cuts(
+    neighbours: ndarray, links: ndarray, labels: ndarray, n_clusters: int, positions: ndarray
+) -> tuple[ndarray, ndarray, ndarray]:
+    """The weight of links between each two clusters, across each one's middle, and in all.
+
+    ``positions`` run from 0.25 to 0.75 along each cluster, so a link's span in them is half the
+    chance that a random cut through the middle half severs it. Negative labels are noise.
+    """
+    borders = np.zeros((n_clusters, n_clusters))
+    middles, totals = np.zeros(n_clusters), np.zeros(n_clusters)
+    for row in range(labels.size):
+        own = labels[row]
+        if own < 0:
+            continue
+        for place in range(links.shape[1]):
+            other, link = neighbours[row, place], links[row, place]
+            totals[own] += link
+            if labels[other] == own:
+                middles[own] += 2 * link * abs(positions[row] - positions[other])
+            elif labels[other] >= 0:
+                borders[own, labels[other]] += 2 * link
+    return borders, middles, totals

@@ -1,0 +1,154 @@
+"""The answer in plain words: whether there are groups, which, and how far to trust each."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from harness.analysis.findings import Interpretation
+from harness.analysis.flags import NO_STRUCTURE, silhouette_reading
+from harness.analysis.outcomes.comparisons import ALPHA
+from harness.analysis.profiles.disclosure import LEAST_ROWS
+from harness.analysis.stability import DOUBTFUL, STABLE, reading
+from harness.cohorts.tables.checks import counted
+from harness.report.palette import SHOWN
+from harness.report.wording import fixed, joined, p_phrase, percent
+from harness.search.defects import smallest_real_cluster
+
+if TYPE_CHECKING:
+    from harness.analysis import Result
+    from harness.analysis.scores import Cluster
+
+VERDICTS = {
+    "none": "No evidence of clusters",
+    "inconclusive": "Inconclusive: no clearly separated groups",
+    "clusters": "Evidence of clusters",
+}
+CAUTION = "They describe this table, and are not shown to be distinct kinds of patient."
+
+
+@dataclass(frozen=True)
+class Appraisal:
+    """One cluster with its scores read out. ``sound`` is false if anything speaks against it."""
+
+    cluster: "Cluster"
+    name: str
+    silhouette: str
+    stability: str
+    trust: str
+    sound: bool
+
+
+def headline(result: "Result") -> str:
+    kind, k = result.verdict.kind, len(result.clusters)
+    if kind != "clusters":
+        return VERDICTS[kind]
+    return f"{VERDICTS[kind]}; this method " + (f"finds {k}" if k > 1 else "misses them")
+
+
+def statements(result: "Result", found: Interpretation) -> Iterator[str]:
+    verdict = result.verdict
+    p_value = f"p\N{NBSP}=\N{NBSP}{verdict.p_value:.2g}"
+    yield f"{verdict.sentence} Against a single population, {p_value}."
+    yield _partition(result)
+    if verdict.kind != "none":
+        # With stray rows, it would speak of fewer clusters than the table has.
+        if 0 < len(result.clustering.borders.leaks) == len(result.clusters):
+            yield result.clustering.borders.reason
+        yield from _hidden_by_the_mean(result)
+    yield from _against_the_null(result)
+    yield from _outcomes(result, found)
+
+
+def appraisals(result: "Result", names: tuple[str, ...]) -> list[Appraisal]:
+    return [
+        Appraisal(
+            cluster,
+            name,
+            "" if cluster.silhouette is None else silhouette_reading(cluster.silhouette),
+            "" if cluster.stability is None else reading(cluster.stability),
+            *_trust(result, cluster),
+        )
+        for cluster, name in zip(result.clusters[:SHOWN], names, strict=False)
+    ]
+
+
+def n_noise(result: "Result") -> int:
+    return len(result.prepared.points) - sum(cluster.size for cluster in result.clusters)
+
+
+def _partition(result: "Result") -> str:
+    n, kind, k = len(result.prepared.points), result.verdict.kind, len(result.clusters)
+    noise = f", leaving {n_noise(result):,} ({percent(n_noise(result) / n)}) as noise"
+    noise *= bool(n_noise(result))
+    if k < 2:
+        return f"{result.algorithm} found {'one' if k else 'no'} cluster in the {n:,} rows{noise}."
+    split = f"{result.algorithm} divided the {n:,} rows into {k}"
+    if kind == "none":
+        return (
+            f"{split} parts{noise}, as it would divide any cloud of points. They are described "
+            "for the record and are not a finding, however well they score."
+        )
+    return f"{split} clusters{noise}." + f" {CAUTION}" * (kind == "inconclusive")
+
+
+def _hidden_by_the_mean(result: "Result") -> Iterator[str]:
+    overall = result.metrics.get("silhouette", 0.0)
+    weak = [c for c in result.clusters if c.silhouette is not None and c.silhouette <= NO_STRUCTURE]
+    if weak and overall > NO_STRUCTURE:
+        named = (
+            f"cluster {c.number} ({counted(c.size, 'row')}) "
+            f"has a silhouette of {fixed(c.silhouette)}"
+            for c in weak
+        )
+        yield (
+            f"Despite the overall silhouette of {fixed(overall)}, {joined(named, 3)}: "
+            f"{'they are not compact groups' if weak[1:] else 'it is not a compact group'}."
+        )
+
+
+def _against_the_null(result: "Result") -> Iterator[str]:
+    metrics = result.metrics
+    names = [n for n in ("silhouette", "stability") if n in metrics and f"null_{n}" in metrics]
+    if names:
+        own = joined(f"{name} {fixed(metrics[name])}" for name in names)
+        null = joined(fixed(metrics[f"null_{name}"]) for name in names)
+        yield f"Overall, {own}; slicing similar data that has no groups gives {null}."
+
+
+def _outcomes(result: "Result", found: Interpretation) -> Iterator[str]:
+    tested = {name: c.p_holm for name, c in found.outcomes.items() if c.p_holm is not None}
+    differing = [f"{name} ({p_phrase(p)})" for name, p in tested.items() if p < ALPHA]
+    others = [f"{name} ({p_phrase(p)})" for name, p in tested.items() if p >= ALPHA]
+    corrected = f", corrected for {len(tested)} tests" * (len(tested) > 1)
+    if differing:
+        gradient = " A smooth trend within one population does that too."
+        yield (
+            f"Outside the clustered columns, they differ in {joined(differing, 5)}{corrected}."
+            + (gradient * (result.verdict.kind != "clusters"))
+        )
+    if others:
+        yield f"No difference was shown in {joined(others, 5)}{corrected}."
+
+
+def _trust(result: "Result", cluster: "Cluster") -> tuple[str, bool]:
+    kind, width, jaccard = result.verdict.kind, cluster.silhouette, cluster.stability
+    if kind == "none":
+        return "Not a finding", False
+    if width is None:
+        return "Nothing to compare it with", False
+    if cluster.size < max(LEAST_ROWS, smallest_real_cluster(len(result.prepared.points))):
+        return "Only stray rows", False
+    if jaccard is not None and jaccard < DOUBTFUL:
+        return "Dissolves on resampling", False
+    borders = result.clustering.borders
+    sliced = not borders.score > 0 or max(borders.leaks) >= borders.limit
+    doubts = {
+        "not compact": width <= NO_STRUCTURE,
+        "its border shifts": jaccard is not None and jaccard <= STABLE,
+        "stability not measured": jaccard is None,
+        "not shown to be separate": kind != "clusters",
+        "may be part of a larger group": kind == "clusters" and sliced,
+    }
+    if raised := [doubt for doubt, holds in doubts.items() if holds]:
+        return "; ".join(raised).capitalize(), False
+    return "Holds up", True

@@ -1,0 +1,185 @@
+"""The label-free score that chooses among algorithms: is each border cheaper to cut than a middle?
+
+Both cuts are measured on one neighbour graph. Their ratio, the leak, is 0 across a gap and about 1
+where one population was sliced, whatever its shape or density. docs/choice.md has the evidence.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy import ndarray
+from scipy.sparse import csr_array
+
+from harness.core.labels import NOISE, cluster_sizes, number_by_size
+from harness.geometry import kernels
+from harness.geometry.points import Points
+from harness.preparation.components import leading_scores
+from harness.preparation.ties import blurred, rows_without_copies
+
+
+class View(NamedTuple):
+    """A cluster earns 1 − (leak / ``limit``) ^ ``power``, so a shallow valley costs little.
+
+    ``doubt``, over the root of the middle cut, is added to the leak: few links are weak evidence.
+    """
+
+    neighbours: int
+    limit: float
+    power: float
+    doubt: float
+
+
+# Thin shapes show a gap only close up, where chance gaps are common too, so this view is strict.
+CLOSE = View(14, 0.45, 1.5, 0.5)
+# The wide view sees valleys between overlapping groups. In up to three dimensions a few missing
+# rows can fake one; in more they cannot, and true valleys look shallower.
+WIDE_IF_FLAT = View(30, 1.0, 1.5, 1.2)
+WIDE = View(30, 1.1, 2.0, 0.5)
+FLAT_SHARE = 0.99  # Of the variance, in three components.
+LARGEST_LEAK = 2.0
+GAP = 0.2  # A leak below this is called a gap; above it, a valley.
+# A smaller cluster is stray rows, and counts as wrongly left out. Tiny tables allow fewer.
+FEWEST_ROWS = 5
+# A noise row is rightly left out if it is this many times sparser than the nearest cluster.
+SPARSE = 3.0
+SPACING_NEIGHBOURS = 10
+AXIS_COLUMNS = 30
+
+
+@dataclass(frozen=True)
+class Borders:
+    """``score`` is below 1; at 0 or less the borders are no better than slices.
+
+    It is NaN without two clusters of more than stray rows. ``limit`` is that of the view used.
+    """
+
+    score: float = math.nan
+    leaks: tuple[float, ...] = ()
+    limit: float = math.nan
+    has_strays: bool = False
+
+    @property
+    def reason(self) -> str:
+        k, clear = len(self.leaks), sum(leak < min(self.limit, 1) for leak in self.leaks)
+        if not k:
+            return "It has fewer than two clusters of more than a few rows."
+        clusters = f"{k} clusters" + " of more than stray rows" * self.has_strays
+        if self.score <= 0:
+            return f"Its {clusters} are no better separated than slices of one population."
+        if clear < k:
+            return f"Gaps or valleys set apart only {clear} of its {clusters}."
+        kind = "gaps" if max(self.leaks) < GAP else "valleys in the density"
+        return (
+            f"Its {clusters} are set apart by {kind}: no border carries more than "
+            f"{max(self.leaks):.0%} of the neighbour links that cross the middle of its cluster."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class _Graph:
+    """Over ``rows`` of the data. ``spacing`` is a row's mean distance to its nearest neighbours."""
+
+    rows: ndarray
+    coordinates: ndarray
+    neighbours: ndarray
+    spacing: ndarray
+    links: dict[View, ndarray]
+
+
+def borders(points: Points, labels: ndarray) -> Borders:
+    """Σ share × (1 − share) × (1 − (leak / limit)^power), less the rows wrongly left out.
+
+    The sum without the leaks is the chance that two rows lie in different clusters.
+    """
+    if labels.max() < 1:
+        return Borders()
+    graph = points.remember("border graph", lambda: _build(points))
+    stray = _stray_rows(graph, labels[graph.rows])
+    labels = number_by_size(np.where(stray, NOISE, labels[graph.rows]))[0]
+    if labels.max() < 1:
+        return Borders()
+    filled, clustered = _noise_filled_in(graph, labels), labels != NOISE
+    usual = np.bincount(labels[clustered], graph.spacing[clustered]) / cluster_sizes(labels)
+    sparse = graph.spacing > SPARSE * np.append(usual, np.inf)[filled]
+    left_out = float(np.mean(stray | (~clustered & ~sparse)))
+
+    sizes = cluster_sizes(filled)
+    positions, shares = _positions(graph.coordinates, filled, sizes), sizes / sizes.sum()
+    pairs, found = shares * (1 - shares), []
+    for view in graph.links:
+        leaks = _leaks(graph, view, filled, sizes, positions)
+        quality = 1 - np.average((leaks / view.limit) ** view.power, weights=pairs)
+        # A bad split is not excused by being lopsided, or a few tail rows would beat them all.
+        earned = quality * pairs.sum() if quality > 0 else quality / (1 - quality)
+        score = float(earned) - left_out
+        found.append(Borders(score, tuple(leaks.tolist()), view.limit, bool(stray.any())))
+    return max(found, key=lambda seen: seen.score)
+
+
+def _build(points: Points) -> _Graph:
+    rows = rows_without_copies(points.X)
+    X, n = blurred(points.X[rows], np.random.default_rng(0)), len(rows)
+    coordinates = leading_scores(X, AXIS_COLUMNS)
+    flat = coordinates[:, :3].var(axis=0).sum() >= FLAT_SHARE * X.var(axis=0).sum()
+    views = (CLOSE, WIDE_IF_FLAT if flat else WIDE)
+    widths = {view: min(view.neighbours, max(3, n // 4), n - 1) for view in views}
+    untouched = np.array_equal(X, points.X)  # Then the distances are already known.
+    spread = points if untouched else Points(X, points.metric)
+    neighbours, lengths = spread.neighbours(max(widths.values()))
+    spacing = lengths[:, :SPACING_NEIGHBOURS].mean(axis=1)
+    spacing = np.maximum(spacing, 1e-9 * spacing.max() or 1.0)
+    links = {view: _links(neighbours[:, :width], spacing) for view, width in widths.items()}
+    return _Graph(rows, coordinates, neighbours.copy(), spacing, links)
+
+
+def _links(neighbours: ndarray, spacing: ndarray) -> ndarray:
+    """Two rows are linked if each is near the other; more so if nearer, and in a denser place."""
+    n, width = neighbours.shape
+    nearness = np.tile(1 - np.arange(width) / width, n)
+    sources, targets = np.repeat(np.arange(n), width), neighbours.ravel()
+    returned = csr_array((nearness, (sources, targets)), (n, n))[targets, sources]
+    mutual = np.sqrt(nearness * returned).reshape(n, width)
+    return mutual / np.maximum(spacing[:, None], spacing[neighbours])
+
+
+def _stray_rows(graph: _Graph, labels: ndarray) -> ndarray:
+    """Rows of a cluster that is tiny, or so scattered that most rows' nearest is an outsider."""
+    sizes = np.bincount(labels - NOISE)
+    at_home = np.bincount(labels - NOISE, labels[graph.neighbours[:, 0]] == labels)
+    stray = (sizes < min(FEWEST_ROWS, max(2, len(labels) // 8))) | (at_home <= sizes / 2)
+    return stray[labels - NOISE] & (labels != NOISE)
+
+
+def _noise_filled_in(graph: _Graph, labels: ndarray) -> ndarray:
+    """Noise joins its nearest clustered neighbour, so that dropping rows cannot dig a gap."""
+    filled, noise = labels.copy(), np.flatnonzero(labels == NOISE)
+    around = labels[graph.neighbours[noise]]
+    filled[noise] = around[np.arange(len(noise)), (around != NOISE).argmax(axis=1)]
+    return filled
+
+
+def _positions(coordinates: ndarray, labels: ndarray, sizes: ndarray) -> ndarray:
+    """Each row's quantile along its cluster's longest axis, clipped to the middle half."""
+    positions = np.zeros(len(labels))
+    clustered = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
+    members = np.split(clustered, np.cumsum(sizes)[:-1])
+    parts = [(part := coordinates[rows]) - part.sum(axis=0) / len(rows) for rows in members]
+    axes = np.linalg.eigh([part.T @ part for part in parts])[1][:, :, -1]
+    for rows, part, axis in zip(members, parts, axes, strict=True):
+        positions[rows[(part @ axis).argsort()]] = np.arange(0.5, len(rows)) / len(rows)
+    return positions.clip(0.25, 0.75)
+
+
+def _leaks(
+    graph: _Graph, view: View, labels: ndarray, sizes: ndarray, positions: ndarray
+) -> ndarray:
+    """Each cluster's heaviest border over its middle cut, both in rows' worth of links."""
+    between, middle, total = kernels.borders.cuts(
+        graph.neighbours, graph.links[view], labels, len(sizes), positions
+    )
+    per_row = np.maximum(total, 1e-300) / sizes
+    border, middle = between.max(axis=1) / per_row, middle / per_row
+    ratio = (border + 1e-3) / (middle + 1e-3)  # A cluster without any links gets 1.
+    return np.minimum(ratio, LARGEST_LEAK) + view.doubt / np.sqrt(middle + 1)

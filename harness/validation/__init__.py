@@ -1,1 +1,0 @@
-"""How far a partition can be trusted, judged from the features alone."""
