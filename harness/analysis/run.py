@@ -20,6 +20,7 @@ from harness.core.flag import Flag
 from harness.core.labels import NOISE
 from harness.core.method import Method
 from harness.core.protocol import Protocol
+from harness.core.shared import Shared
 from harness.preparation import Prepared
 
 
@@ -30,8 +31,10 @@ def evaluate_prepared(
     protocol: Protocol,
     seed: int,
     announce: Callable[[str], None] = lambda step: None,
+    shared: Shared | None = None,
 ) -> Result:
     """``announce`` hears the name of each step as it starts."""
+    shared = shared or Shared()
     seconds: dict[str, float] = {}
 
     @contextmanager
@@ -47,9 +50,13 @@ def evaluate_prepared(
         with step("stability"):
             stability = _stability(clustering, protocol, seed)
         with step("verdict"):
-            verdict = assess(prepared.points, seed)
+            verdict = shared.once(("verdict", seed), lambda: assess(prepared.points, seed))
             common = prepared.points.sample(protocol.max_rows, seed)
-            null = baseline(common, clustering.model.n_clusters, protocol.n_resamples, seed)
+            k = clustering.model.n_clusters
+            null = shared.once(
+                ("baseline", k, protocol, seed),
+                lambda: baseline(common, k, protocol.n_resamples, seed),
+            )
         with step("scores"):
             truth = None if cohort.truth is None else cohort.truth[prepared.used]
             scores = score(prepared.points, clustering, truth, stability, verdict, null, seed)

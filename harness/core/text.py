@@ -1,4 +1,4 @@
-"""Plain-text tables."""
+"""Numbers, counts and tables as plain text."""
 
 from collections.abc import Sequence
 
@@ -12,3 +12,8 @@ def aligned(rows: Sequence[Sequence[str]]) -> str:
 def number(value: float | None, digits: int = 2) -> str:
     """A dash for an undefined value, and no minus sign on a zero."""
     return "-" if value is None or value != value else f"{value:z.{digits}f}"
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" and "1,200 rows"."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

@@ -9,7 +9,7 @@ from harness.analysis.flags import NO_STRUCTURE, silhouette_reading
 from harness.analysis.outcomes.comparisons import ALPHA
 from harness.analysis.profiles.disclosure import LEAST_ROWS
 from harness.analysis.stability import DOUBTFUL, STABLE, reading
-from harness.cohorts.tables.checks import counted
+from harness.core.text import counted
 from harness.report.palette import SHOWN
 from harness.report.wording import fixed, joined, p_phrase, percent
 from harness.search.defects import smallest_real_cluster

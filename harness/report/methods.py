@@ -10,8 +10,8 @@ from harness.analysis.embeddings import TITLES, embedding_settings
 from harness.analysis.findings import SURVIVAL, Interpretation
 from harness.analysis.profiles.disclosure import LEAST_ROWS
 from harness.analysis.verdict.assessment import DRAWS
-from harness.cohorts.tables.checks import counted
 from harness.core.job import Figures
+from harness.core.text import counted
 from harness.preparation.recipe import KNN_NEIGHBOURS
 from harness.report.wording import joined, percent
 from harness.store.identity import versions

@@ -5,8 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from harness.cohorts.tables.checks import counted
-from harness.core.text import number
+from harness.core.text import counted, number
 from harness.report.palette import colour
 
 DASH = "–"

@@ -6,6 +6,7 @@ import yaml
 from harness.analysis import Result
 from harness.analysis.findings import interpret
 from harness.core.job import Job
+from harness.core.shared import Shared
 from harness.report.figures.gallery import run_figures
 from harness.report.run import report_files
 from harness.store.formats import csv_text, json_text
@@ -17,7 +18,9 @@ READING_KEYS = ("missing", "header", "columns")
 CLUSTER_COLUMNS = ["number", "size", "silhouette", "stability", "name"]
 
 
-def run_files(job: Job, result: Result, record: Record) -> dict[str, bytes]:
+def run_files(
+    job: Job, result: Result, record: Record, shared: Shared | None = None
+) -> dict[str, bytes]:
     """Contents by relative path. ``record`` is the job's; the result's part is added here."""
     record = {**record, **result_record(result)}
     found = interpret(result)
