@@ -18,6 +18,14 @@ features: null
 exclude: null
 categorical: null
 outcomes: null
+covariates: null
+treatment: null
 survival:
   time: null
   event: null
+  event_value: null
+  unit: null
+
+# For tables and figures, by column: {crp: C-reactive protein}.
+labels: null
+units: null

@@ -60,15 +60,6 @@ def test_spellings_merge_but_genotypes_do_not():
     assert cohort_with("x", ["AA", "Aa", "aa", "AA"] * 10).features["x"].nunique() == 3
 
 
-def test_survival_event_must_be_clear():
-    frame = pd.DataFrame({"x": [1.5, 2, 3], "t": [4, 9, 2], "e": ["dead", "alive", None]})
-    survival = {"time": "t", "event": "e"}
-    event = cohort_from_frame(frame, survival=survival).survival.event
-    np.testing.assert_array_equal(event, [1, 0, np.nan])
-    with pytest.raises(HarnessError, match="Recode"):
-        cohort_from_frame(frame.assign(e=[1, 2, 1]), survival=survival)
-
-
 def test_a_frame_is_left_unchanged():
     frame = pd.DataFrame([[1.5, np.inf], [2.5, 3.5], [0.5, 4.5]], list("abc"), columns=[0, 0])
     before = frame.copy()

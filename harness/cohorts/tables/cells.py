@@ -77,7 +77,7 @@ def category_key(level: str) -> str:
 def read_categories(column: pd.Series, marks: Marks, decimal: str) -> tuple[pd.Series, int]:
     """A categorical of text, and how many cells were respelled to match a commoner spelling."""
     codes, found = pd.factorize(text_of(column) if column.dtype == object else column)
-    levels = [_level(text, decimal) for text in text_of(pd.Series(found))]
+    levels = [level_of(text, decimal) for text in text_of(pd.Series(found))]
     coded = any(map(CODE.fullmatch, levels)) and all(
         CODE.fullmatch(level) or level.lower() in NO_NUMBER for level in levels
     )
@@ -99,7 +99,7 @@ def read_categories(column: pd.Series, marks: Marks, decimal: str) -> tuple[pd.S
     return pd.Series(values), sum(counts.values()) - sum(counts[level] for level in categories)
 
 
-def _level(text: str, decimal: str) -> str:
+def level_of(text: str, decimal: str) -> str:
     """The same text for 1, 1.0 and "1", and for TRUE and True."""
     number = text.replace(decimal, ".")
     if "." in number and CODE.fullmatch(number):

@@ -8,17 +8,19 @@ from typing import Any
 import pandas as pd
 
 from harness.cohorts.tables.cells import text_of
-from harness.cohorts.tables.checks import check_ids
 from harness.cohorts.tables.files import read_file
 from harness.cohorts.tables.names import Finder, unique_names
 from harness.cohorts.tables.numbers import find_notation
 from harness.cohorts.tables.parse import Source
-from harness.cohorts.tables.roles import Declared, Name, Roles
-from harness.cohorts.tables.split import describe, feature_column, frame_of, split_columns
+from harness.cohorts.tables.roles import ROLES, Declared, Name, Roles
+from harness.cohorts.tables.split import match_columns, split_columns
 from harness.cohorts.tables.table import Reading, Table, check_size
-from harness.core.cohort import Cohort, Column
-from harness.core.errors import HarnessError, nearest_name
+from harness.core.cohort import Cohort
+from harness.core.errors import HarnessError
 from harness.core.flag import Flag
+
+FILE_SETTINGS = ("sheet", "header", "columns", "separator", "decimal", "encoding")
+NEW_ROW_SETTINGS = (*FILE_SETTINGS, *(key for key in ROLES if key not in ("features", "exclude")))
 
 
 def load_table(
@@ -41,7 +43,10 @@ def load_table(
     wanted = Roles.of(roles)
     reading = Reading(sheet, header, columns, separator, decimal, encoding, wanted.id)
     table = read_file(path, reading)
-    return _cohort(Path(str(path)).stem if name is None else str(name), table, wanted, decimal)
+    cohort = _cohort(Path(str(path)).stem if name is None else str(name), table, wanted, decimal)
+    # A line number is particular to this file.
+    layout = {key: getattr(reading, key) for key in FILE_SETTINGS} | {"header": header and None}
+    return replace(cohort, reading=_given(layout) | cohort.reading)
 
 
 def cohort_from_frame(frame: pd.DataFrame, *, name: str = "table", **roles: Any) -> Cohort:
@@ -57,51 +62,33 @@ def features_like(
     source: str | Path | pd.DataFrame,
     kinds: Mapping[str, str],
     *,
-    id: Name | None = None,
     usual_id: str | None = None,
-    missing: Any = None,
-    **reading: Any,
+    **settings: Any,
 ) -> Cohort:
     """New rows with exactly the features in ``kinds``, each "numeric" or "categorical".
 
-    ``reading`` takes the file settings of :func:`load_table`. Nothing is inferred or dropped.
-    Without ``id``, the column ``usual_id`` holds the ids if it is there.
+    ``settings`` are a cohort's ``reading``, and any of ``NEW_ROW_SETTINGS``. No feature is
+    inferred or dropped. Without ``id``, the column ``usual_id`` holds the ids if it is there.
     """
-    settings = Reading(**reading, id=usual_id if id is None else id)
+    layout = {key: settings.pop(key) for key in FILE_SETTINGS if key in settings}
+    roles = Roles.of(settings)
+    reading = Reading(**layout, id=usual_id if roles.id is None else roles.id)
     if isinstance(source, pd.DataFrame):
-        name, table = "table", _frame_table(source, id)
+        name, table = "table", _frame_table(source, roles.id)
     else:
-        name, table = Path(str(source)).stem, read_file(source, settings)
+        name, table = Path(str(source)).stem, read_file(source, reading)
     names, flags = _names(table)
     finder = Finder(names)
-    if id is None and usual_id is not None:
-        id = finder.by_name(usual_id)
-    if isinstance(missing, Mapping):
-        # Marks saved with a model may concern outcomes, which new rows lack.
-        missing = {k: v for k, v in missing.items() if finder.by_name(k) or str(k).isdecimal()}
-    declared = Declared(Roles(id=id, missing=missing), names)
-    sources = _sources(table, names, declared, settings.decimal)
-
-    columns = {key: Column(key, "left out", "not a feature of the model") for key in names}
-    features = {}
-    for feature, kind in kinds.items():
-        if (key := finder.by_name(feature)) is None:
-            spare = [other for other in names if other not in kinds]
-            raise HarnessError(
-                f"The new rows lack column '{feature}', which the model needs. Add it or rename "
-                f"another. {nearest_name(feature, spare) if spare else ''}".strip()
-            )
-        found = sources[key].numeric() if kind == "numeric" else sources[key].categorical()
-        features[feature], columns[key] = found, feature_column(key, found)
-    flags += describe(features, {}, {})
-    ids = None
-    if declared.id:
-        ids = text_of(sources[declared.id].column)
-        columns[declared.id] = Column(declared.id, "id")
-        flags += check_ids(declared.id, ids)
-    return Cohort(
-        name, frame_of(features), ids=ids, columns=tuple(columns.values()), flags=tuple(flags)
-    )
+    if roles.id is None and usual_id is not None:
+        roles = replace(roles, id=finder.by_name(usual_id))
+    for key in ("missing", "labels", "units"):
+        # What was saved with a model may concern outcomes, which new rows lack.
+        if isinstance(saved := getattr(roles, key), Mapping):
+            kept: Any = {k: v for k, v in saved.items() if finder.by_name(k) or str(k).isdecimal()}
+            roles = replace(roles, **{key: kept})
+    declared = Declared(roles, names)
+    cohort = match_columns(name, _sources(table, names, declared, reading.decimal), declared, kinds)
+    return replace(cohort, flags=(*flags, *cohort.flags))
 
 
 def _frame_table(frame: pd.DataFrame, id: Name | None) -> Table:
@@ -114,7 +101,14 @@ def _cohort(name: str, table: Table, roles: Roles, decimal: str | None) -> Cohor
     names, flags = _names(table)
     declared = Declared(roles, names)
     cohort = split_columns(name, _sources(table, names, declared, decimal), declared)
-    return replace(cohort, flags=(*flags, *cohort.flags))
+    marks = {key: sorted(marks.words) for key, marks in declared.marks.items() if marks.words}
+    reading = {"missing": marks, "labels": cohort.labels, "units": cohort.units}
+    kept = {key: value for key, value in reading.items() if value}
+    return replace(cohort, flags=(*flags, *cohort.flags), reading=kept)
+
+
+def _given(settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if value is not None}
 
 
 def _names(table: Table) -> tuple[list[str], list[Flag]]:

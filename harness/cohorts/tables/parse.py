@@ -1,5 +1,6 @@
 """Turn one column into values, as the kind that was asked for or the kind that its cells show."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +13,7 @@ from harness.cohorts.tables.cells import (
     NO_NUMBER,
     NUMBER_LIKE,
     Marks,
+    level_of,
     read_categories,
     sample_of,
     spell,
@@ -47,6 +49,23 @@ class Parsed:
     doubts: tuple[str, ...] = ()
     """Flag codes that concern the whole column."""
 
+    @property
+    def flaw(self) -> str:
+        """Why the column tells no rows apart; nothing if it varies."""
+        if isinstance(self.values, pd.Series):
+            return {0: "empty", 1: "constant"}.get(len(self.values.cat.categories), "")
+        values = np.asarray(self.values)
+        if abs(values[0] - values[-1]) > 0:
+            return ""
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        return "empty" if np.isnan(low) else "constant" if low == high else ""
+
+
+def frame_of(parsed: Mapping[str, Parsed]) -> pd.DataFrame:
+    # Copying joins the columns in one block: worth it for a wide table, slow for a long one.
+    values = {name: found.values for name, found in parsed.items()}
+    return pd.DataFrame(values, copy=len(values) > 100)
+
 
 @dataclass(frozen=True, eq=False)
 class Source:
@@ -69,6 +88,20 @@ class Source:
             return Parsed("categorical", note, values)
         note += f"; {counted(respelled, 'cell')} matched to a commoner spelling"
         return Parsed("categorical", note, values, doubts=("spellings_merged",))
+
+    def level(self, value: object) -> str:
+        """A value from a setting, spelled as the column's categories are."""
+        return level_of(spell(value).strip(), self.notation.decimal)
+
+    def required(self, *, categorical: bool) -> Parsed:
+        """The values of a column that the user named, or an error if it can have none."""
+        parsed = self.categorical() if categorical else self.inferred(wanted=True)
+        if parsed.values is None:
+            raise HarnessError(
+                f"Column '{self.name}' cannot be used as it is: it holds {parsed.note}. Convert it "
+                "to numbers, list it under dataset.categorical, or leave it out."
+            )
+        return parsed
 
     def inferred(self, *, wanted: bool) -> Parsed:
         """Judge by name and cells. A column that is ``wanted`` is never taken for an id."""

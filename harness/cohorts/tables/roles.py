@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any
 
 from harness.cohorts.tables.cells import Marks
-from harness.cohorts.tables.names import Finder, as_list
+from harness.cohorts.tables.names import Finder, as_list, tidy
 from harness.core.errors import HarnessError, nearest_name
 
 Name = str | int
@@ -22,16 +22,27 @@ class Roles:
     exclude: Names = None
     categorical: Names = None
     outcomes: Names = None
-    survival: Mapping[str, Name | None] | None = None
+    covariates: Names = None
+    treatment: Name | None = None
+    survival: Mapping[str, Any] | None = None
     missing: Any = None
+    labels: Mapping[Name, str] | None = None
+    units: Mapping[Name, str] | None = None
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Roles":
-        known = [field.name for field in fields(cls)]
-        for key in settings:
-            if key not in known:
-                raise HarnessError(f"There is no setting dataset.{key}. {nearest_name(key, known)}")
+        _require_known(settings, ROLES, "")
         return cls(**settings)
+
+
+ROLES = tuple(field.name for field in fields(Roles))
+
+
+def _require_known(settings: Mapping[str, Any], known: Sequence[str], prefix: str) -> None:
+    for key in settings:
+        if key not in known:
+            hint = nearest_name(str(key), known)
+            raise HarnessError(f"There is no setting dataset.{prefix}{key}. {hint}")
 
 
 class Declared:
@@ -45,25 +56,47 @@ class Declared:
         self.exclude = self._many(roles.exclude, "exclude")
         self.categorical = self._many(roles.categorical, "categorical")
         self.outcomes = self._many(roles.outcomes, "outcomes")
+        self.covariates = self._many(roles.covariates, "covariates")
+        self.treatment = self._one(roles.treatment, "treatment")
+        self.labels = {k: tidy(v) for k, v in self._by_column(roles.labels, "labels").items()}
+        self.units = {k: tidy(v) for k, v in self._by_column(roles.units, "units").items()}
 
         survival = roles.survival or {}
-        if (
-            not isinstance(survival, Mapping)
-            or set(survival) - {"time", "event"}
-            or (survival.get("time") is None) != (survival.get("event") is None)
-        ):
-            raise HarnessError(
-                "Set both dataset.survival.time=COLUMN and dataset.survival.event=COLUMN."
-            )
+        incomplete = HarnessError(
+            "Set both dataset.survival.time=COLUMN and dataset.survival.event=COLUMN."
+        )
+        if not isinstance(survival, Mapping):
+            raise incomplete
+        _require_known(survival, ("time", "event", "event_value", "unit"), "survival.")
         self.time = self._one(survival.get("time"), "survival.time")
         self.event = self._one(survival.get("event"), "survival.event")
+        self.event_values = as_list(survival.get("event_value"))
+        self.time_unit = tidy(survival.get("unit"))
+        if any(value is not None for value in survival.values()) and not (self.time and self.event):
+            raise incomplete
+        self._refuse_double_roles()
 
         self.marks = dict.fromkeys(names, Marks())
         if isinstance(roles.missing, Mapping):
-            for column, values in roles.missing.items():
-                self.marks[self._finder.find(column, "missing")] = Marks.of(as_list(values))
+            for column, values in self._by_column(roles.missing, "missing").items():
+                self.marks[column] = Marks.of(as_list(values))
         else:
             self.marks = dict.fromkeys(names, Marks.of(as_list(roles.missing)))
+
+    def _refuse_double_roles(self) -> None:
+        """No model can explain a column by itself."""
+        explained = {*self.outcomes, self.time, self.event}
+        for name in [*self.covariates, *filter(None, [self.treatment])]:
+            if name in explained or (name == self.treatment and name in self.covariates):
+                raise HarnessError(
+                    f"Column '{name}' has two roles. List it under only one of dataset.covariates, "
+                    "dataset.treatment, dataset.outcomes and dataset.survival."
+                )
+
+    def _by_column(self, wanted: Any, setting: str) -> dict[str, Any]:
+        if not isinstance(wanted or {}, Mapping):
+            raise HarnessError(f"dataset.{setting} is given by column: {{COLUMN:VALUE,...}}.")
+        return {self._finder.find(name, setting): value for name, value in (wanted or {}).items()}
 
     def _many(self, wanted: Names, setting: str) -> dict[str, None]:
         """An ordered set."""

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from harness.cohorts.tables import infer
 from harness.cohorts.tables.cells import sample_of, text_of
 from harness.cohorts.tables.checks import cells_flag, check_ids, check_values, listed
-from harness.cohorts.tables.parse import Parsed, Source
+from harness.cohorts.tables.names import Finder
+from harness.cohorts.tables.parse import Parsed, Source, frame_of
 from harness.cohorts.tables.roles import Declared
-from harness.core.cohort import Cohort, Column, Survival
-from harness.core.errors import HarnessError
+from harness.cohorts.tables.study import study_columns, with_study
+from harness.core.cohort import Cohort, Column
+from harness.core.errors import HarnessError, nearest_name
 from harness.core.flag import Flag
 
 CELL_FLAGS = {
@@ -29,21 +30,18 @@ COLUMN_FLAGS = {
     "columns_left_out": "Left out as text or a repeated code: {}. To use one, list it under "
     "dataset.categorical, or reduce its cells to bare numbers.",
 }
-EVENT_WORDS = {
-    **dict.fromkeys(["1", "true", "yes", "y", "dead", "died", "deceased", "death", "event"], 1.0),
-    **dict.fromkeys(["0", "false", "no", "n", "alive", "living", "censored"], 0.0),
-}
 
 
 def split_columns(name: str, sources: Mapping[str, Source], declared: Declared) -> Cohort:
     """Apply the declared roles, and infer the others."""
     columns = _declared_columns(sources, declared)
+    study = study_columns(sources, declared)
     parsed = {
         key: _parse(source, declared) for key, source in sources.items() if key not in columns
     }
     id_name = declared.id or _best_id([sources[k] for k, p in parsed.items() if p.kind == "id"])
     usable = {key: found for key, found in parsed.items() if found.values is not None}
-    flaws = {key: _flaw(found) for key, found in usable.items()}
+    flaws = {key: found.flaw for key, found in usable.items()}
     # With nothing that varies, the constants stay, so the caller can see that the rows are equal.
     allowed = ("",) if "" in flaws.values() else ("constant",)
     features = {key: found for key, found in usable.items() if flaws[key] in allowed}
@@ -69,38 +67,63 @@ def split_columns(name: str, sources: Mapping[str, Source], declared: Declared) 
             "dataset.features=[...], or check dataset.separator and dataset.header."
         )
 
-    outcomes = {key: _parse(sources[key], declared) for key in declared.outcomes}
+    flags = describe(features | study, doubts)
+    return assemble(name, sources, declared, features, study, columns, id_name, flags)
+
+
+def match_columns(
+    name: str, sources: Mapping[str, Source], declared: Declared, kinds: Mapping[str, str]
+) -> Cohort:
+    """Exactly the features in ``kinds``, beside the declared roles. Nothing else is inferred."""
+    finder = Finder(list(sources))
+    columns = {key: Column(key, "left out", "not a feature of the model") for key in sources}
+    columns |= _declared_columns(sources, declared)
+    features = {}
+    for feature, kind in kinds.items():
+        if (key := finder.by_name(feature)) is None:
+            spare = [other for other in sources if other not in kinds]
+            raise HarnessError(
+                f"The new rows lack column '{feature}', which the model needs. Add it or rename "
+                f"another. {nearest_name(feature, spare) if spare else ''}".strip()
+            )
+        found = sources[key].numeric() if kind == "numeric" else sources[key].categorical()
+        features[feature], columns[key] = found, feature_column(key, found)
+    study = study_columns(sources, declared)
+    flags = describe(study | features, {})
+    return assemble(name, sources, declared, features, study, columns, declared.id, flags)
+
+
+def assemble(
+    name: str,
+    sources: Mapping[str, Source],
+    declared: Declared,
+    features: Mapping[str, Parsed],
+    study: Mapping[str, Parsed],
+    columns: Mapping[str, Column],
+    id_name: str | None,
+    flags: list[Flag],
+) -> Cohort:
     ids = text_of(sources[id_name].column) if id_name else None
-    flags = describe(features, outcomes, doubts)
     if id_name and ids is not None:
         flags += check_ids(id_name, ids)
-    return Cohort(
+    cohort = Cohort(
         name=name,
         features=frame_of(features),
-        truth=_truth(sources[declared.truth]) if declared.truth else None,
         ids=ids,
-        outcomes=frame_of(outcomes) if outcomes else None,
-        survival=_survival(sources, declared),
         columns=tuple(columns[key] for key in sources),
         flags=tuple(flags),
+        labels=declared.labels,
+        units=declared.units,
     )
+    return with_study(cohort, sources, study, declared)
 
 
 def feature_column(name: str, parsed: Parsed) -> Column:
     return Column(name, "numeric" if parsed.kind == "numeric" else "categorical", parsed.note)
 
 
-def frame_of(parsed: Mapping[str, Parsed]) -> pd.DataFrame:
-    # Copying joins the columns in one block: worth it for a wide table, slow for a long one.
-    values = {name: found.values for name, found in parsed.items()}
-    return pd.DataFrame(values, copy=len(values) > 100)
-
-
-def describe(
-    features: Mapping[str, Parsed], outcomes: Mapping[str, Parsed], doubts: Mapping[str, list[str]]
-) -> list[Flag]:
+def describe(parsed: Mapping[str, Parsed], doubts: Mapping[str, list[str]]) -> list[Flag]:
     """The flags for what parsing found, each naming all the columns it concerns."""
-    parsed = {**features, **outcomes}
     flags = []
     for code, what in CELL_FLAGS.items():
         rows = {name: found.rows[code] for name, found in parsed.items() if code in found.rows}
@@ -128,6 +151,10 @@ def _declared_columns(sources: Mapping[str, Source], declared: Declared) -> dict
             columns[name] = Column(name, "survival", f"{part}; never a feature")
         elif name in declared.outcomes:
             columns[name] = Column(name, "outcome", "never a feature")
+        elif name in declared.covariates:
+            columns[name] = Column(name, "covariate", "never a feature")
+        elif name == declared.treatment:
+            columns[name] = Column(name, "treatment", "never a feature")
         elif name in declared.exclude:
             columns[name] = Column(name, "left out", "listed under dataset.exclude")
         elif declared.features and name not in declared.features:
@@ -136,27 +163,9 @@ def _declared_columns(sources: Mapping[str, Source], declared: Declared) -> dict
 
 
 def _parse(source: Source, declared: Declared) -> Parsed:
-    if source.name in declared.categorical:
-        return source.categorical()
-    wanted = source.name in declared.features or source.name in declared.outcomes
-    parsed = source.inferred(wanted=wanted)
-    if wanted and parsed.values is None:
-        raise HarnessError(
-            f"Column '{source.name}' cannot be used as it is: it holds {parsed.note}. Convert it "
-            "to numbers, list it under dataset.categorical, or leave it out."
-        )
-    return parsed
-
-
-def _flaw(parsed: Parsed) -> str:
-    """Why a column tells no rows apart; nothing if it varies."""
-    if isinstance(parsed.values, pd.Series):
-        return {0: "empty", 1: "constant"}.get(len(parsed.values.cat.categories), "")
-    values = np.asarray(parsed.values)
-    if abs(values[0] - values[-1]) > 0:
-        return ""
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    return "empty" if np.isnan(low) else "constant" if low == high else ""
+    if source.name in declared.categorical or source.name in declared.features:
+        return source.required(categorical=source.name in declared.categorical)
+    return source.inferred(wanted=False)
 
 
 def _variety(source: Source) -> float:
@@ -175,29 +184,3 @@ def _best_id(candidates: list[Source]) -> str | None:
         (source for source in candidates if _variety(source) > 0.15), key=merit, default=None
     )
     return best.name if best else None
-
-
-def _truth(source: Source) -> pd.Series:
-    truth = pd.Series(source.categorical().values, name=source.name)
-    if truth.isna().all():
-        raise HarnessError(f"dataset.truth: column '{source.name}' is empty. Choose another.")
-    return truth
-
-
-def _survival(sources: Mapping[str, Source], declared: Declared) -> Survival | None:
-    if declared.time is None or declared.event is None:
-        return None
-    time = pd.Series(sources[declared.time].numeric().values, name=declared.time)
-    if len(rows := np.flatnonzero(time < 0)):
-        raise HarnessError(
-            f"Follow-up time '{declared.time}' is negative in {listed('row', rows + 1)}. "
-            "Correct it, or declare the code with dataset.missing."
-        )
-    words = pd.Series(sources[declared.event].categorical().values).astype("str").str.lower()
-    event = words.map(EVENT_WORDS).astype(float).rename(declared.event)
-    if len(rows := np.flatnonzero(words.notna() & event.isna())):
-        raise HarnessError(
-            f"Event column '{declared.event}', row {rows[0] + 1}, holds '{words.iloc[rows[0]]}'. "
-            "Recode it as 1 (event) and 0 (censored), yes and no, or dead and alive."
-        )
-    return Survival(time, event)
