@@ -7,6 +7,7 @@ from harness.algorithms.fuzzy import FuzzyCMeans
 from harness.algorithms.mean_shift import MeanShift
 from harness.algorithms.mixture import GaussianMixture
 from harness.algorithms.spectral import Spectral
+from harness.algorithms.traits import Traits
 
 __all__ = [
     "DBSCAN",
@@ -19,4 +20,5 @@ __all__ = [
     "KMedoids",
     "MeanShift",
     "Spectral",
+    "Traits",
 ]

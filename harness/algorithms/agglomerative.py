@@ -5,7 +5,9 @@ from numpy import ndarray
 from scipy.cluster.hierarchy import linkage
 
 from harness.algorithms.base import Clusterer
+from harness.algorithms.traits import Traits
 from harness.core.checks import require_choice, require_count
+from harness.core.citation import Citation
 from harness.core.errors import HarnessError
 from harness.core.labels import number_by_size
 from harness.core.protocol import QUADRATIC_ROWS
@@ -21,6 +23,15 @@ class Agglomerative(Clusterer):
     ``merges_`` is SciPy's linkage matrix. Ward's linkage is R's ``ward.D2``; on a narrow
     table it needs only the clusters' means, and any other tree is SciPy's, from all distances.
     """
+
+    traits = Traits(
+        "agglomerative clustering",
+        Citation(
+            "Kaufman and Rousseeuw 1990",
+            "Kaufman L, Rousseeuw PJ. Finding Groups in Data: An Introduction to Cluster "
+            "Analysis. Wiley, 1990.",
+        ),
+    )
 
     def __init__(self, n_clusters: int = 2, *, linkage: str = "ward") -> None:
         self.n_clusters = n_clusters

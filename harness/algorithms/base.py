@@ -8,20 +8,34 @@ from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from harness.algorithms.rules import Rule
+from harness.algorithms.traits import Traits
 from harness.core.errors import HarnessError
 from harness.geometry.points import Points
 
 
 class Clusterer(ClusterMixin, BaseEstimator):
-    """A scikit-learn clusterer that can also fit on shared ``Points``."""
+    """A scikit-learn clusterer that can also fit on shared ``Points``.
 
-    # Whether a fit takes time in proportion to the rows, so that it never needs a sample.
-    linear_time: ClassVar[bool] = False
-    euclidean_only: ClassVar[bool] = False
-    # Whether a fit runs in kernels, and so releases the GIL.
-    compiled: ClassVar[bool] = True
+    A subclass states its ``traits``, and writes ``check_params`` and ``_fit``, which sets
+    ``labels_``. It overrides ``rule_`` if it has a better rule for new rows than the nearest one.
+    """
 
+    traits: ClassVar[Traits]
     labels_: ndarray
+
+    @property
+    def linear_time(self) -> bool:
+        return self.traits.linear_time
+
+    @property
+    def euclidean_only(self) -> bool:
+        return self.traits.euclidean_only
+
+    @property
+    def rule_(self) -> Rule:
+        """How the fitted estimator labels a new row, in a form that can be saved."""
+        return Rule()
 
     def check_params(self) -> None:
         """Raise ``HarnessError`` for a parameter out of range."""
@@ -39,7 +53,7 @@ class Clusterer(ClusterMixin, BaseEstimator):
             raise HarnessError(
                 f"n_clusters={wanted} is more than the number of rows (n_samples={len(points)})."
             )
-        if self.euclidean_only and points.manhattan:
+        if self.traits.euclidean_only and points.manhattan:
             raise HarnessError(
                 f"{type(self).__name__} needs Euclidean distances. With Gower's distance use "
                 "kmedoids, agglomerative, dbscan, hdbscan or spectral."

@@ -9,7 +9,10 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from harness.algorithms.base import Clusterer
+from harness.algorithms.rules import NearestCentre, Rule
+from harness.algorithms.traits import Traits
 from harness.core.checks import require_count
+from harness.core.citation import Citation
 from harness.core.labels import number_by_size
 from harness.core.threads import parallel_map
 from harness.geometry import kernels
@@ -32,7 +35,6 @@ def seeding_draws(random_state: Any, n_starts: int, n_clusters: int) -> ndarray:
 
 
 class _NearestCentre(Clusterer):
-    linear_time = True
     centre_metric: str
 
     def __init__(
@@ -70,6 +72,10 @@ class _NearestCentre(Clusterer):
         fits = parallel_map(lambda batch: kernel(*data, batch, int(self.max_iter)), batches)
         return min(fits, key=lambda fit: fit[2])
 
+    @property
+    def rule_(self) -> Rule:
+        return NearestCentre({"metric": self.centre_metric}, {"centres": self.cluster_centers_})
+
     def predict(self, X: ArrayLike) -> ndarray:
         """The cluster of the nearest centre."""
         rows = self._new_rows(X)
@@ -84,8 +90,17 @@ class KMeans(_NearestCentre):
     ``n_clusters``, fewer clusters come back.
     """
 
+    traits = Traits(
+        "k-means",
+        Citation(
+            "Hartigan and Wong 1979",
+            "Hartigan JA, Wong MA. Algorithm AS 136: a k-means clustering algorithm. J R Stat Soc "
+            "C 1979;28:100–108.",
+        ),
+        linear_time=True,
+        euclidean_only=True,
+    )
     centre_metric = "euclidean"
-    euclidean_only = True
 
     def _fit(self, points: Points) -> None:
         super()._fit(points.rotated)
@@ -113,6 +128,15 @@ class KMedians(_NearestCentre):
     Wild values pull on a median far less than on a mean.
     """
 
+    traits = Traits(
+        "k-medians",
+        Citation(
+            "Bradley et al. 1997",
+            "Bradley PS, Mangasarian OL, Street WN. Clustering via concave minimization. Advances "
+            "in Neural Information Processing Systems 9, 1997:368–374.",
+        ),
+        linear_time=True,
+    )
     centre_metric = "manhattan"
 
     def _best_start(self, points: Points, draws: ndarray) -> Fit:
@@ -126,7 +150,14 @@ class KMedoids(_NearestCentre):
     Quadratic time and memory.
     """
 
-    linear_time = False
+    traits = Traits(
+        "k-medoids",
+        Citation(
+            "Kaufman and Rousseeuw 1990",
+            "Kaufman L, Rousseeuw PJ. Finding Groups in Data: An Introduction to Cluster "
+            "Analysis. Wiley, 1990.",
+        ),
+    )
 
     def _best_start(self, points: Points, draws: ndarray) -> Fit:
         self.centre_metric = points.metric

@@ -5,7 +5,9 @@ from numpy import ndarray
 from sklearn.cluster._hdbscan import hdbscan
 
 from harness.algorithms.base import Clusterer
+from harness.algorithms.traits import Traits
 from harness.core.checks import require_above, require_choice, require_count
+from harness.core.citation import Citation
 from harness.core.errors import HarnessError
 from harness.core.labels import number_by_size
 from harness.geometry import kernels
@@ -17,6 +19,19 @@ class DBSCAN(Clusterer):
 
     Memory is linear in the rows whatever ``eps`` is.
     """
+
+    traits = Traits(
+        "DBSCAN",
+        Citation(
+            "Ester et al. 1996",
+            "Ester M, Kriegel HP, Sander J, Xu X. A density-based algorithm for discovering "
+            "clusters in large spatial databases with noise. Proc KDD 1996:226–231.",
+        ),
+        makes_noise=True,
+        repeats="kept",
+        size_dependent=("eps", "min_samples"),
+        needs_every_row="eps",
+    )
 
     def __init__(self, eps: float = 0.5, *, min_samples: int = 5) -> None:
         self.eps = eps
@@ -66,7 +81,20 @@ class HDBSCAN(Clusterer):
     Its own tree takes most of its time. Quadratic time, linear memory.
     """
 
-    compiled = False
+    traits = Traits(
+        "HDBSCAN",
+        Citation(
+            "Campello et al. 2013",
+            "Campello RJGB, Moulavi D, Sander J. Density-based clustering based on hierarchical "
+            "density estimates. Proc PAKDD 2013:160–172.",
+        ),
+        compiled=False,
+        makes_noise=True,
+        repeats="spread",
+        size_dependent=("min_cluster_size", "min_samples"),
+        needs_every_row="min_cluster_size",
+        max_rows=20_000,
+    )
 
     def __init__(
         self,

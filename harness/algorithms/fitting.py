@@ -56,7 +56,9 @@ def map_fits(
     estimator: Any, points: Points, function: Callable[[Item], Answer], items: Iterable[Item]
 ) -> list[Answer]:
     """On threads for built-in estimators; in turn for others, which may not be thread-safe."""
-    if isinstance(estimator, Clusterer) and (estimator.compiled or points.X.size >= THREADED_CELLS):
+    if isinstance(estimator, Clusterer) and (
+        estimator.traits.compiled or points.X.size >= THREADED_CELLS
+    ):
         return parallel_map(function, items)
     return [function(item) for item in items]
 

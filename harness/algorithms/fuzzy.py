@@ -10,7 +10,10 @@ from scipy.spatial.distance import pdist
 
 from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import seeding_draws
+from harness.algorithms.rules import Assigned, Rule
+from harness.algorithms.traits import Traits
 from harness.core.checks import require_above, require_count
+from harness.core.citation import Citation
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
 from harness.core.labels import number_components
@@ -35,6 +38,19 @@ def memberships(X: ndarray, centres: ndarray, m: float) -> ndarray:
     return iterate(Points(X), np.array(centres, order="C"), m)[0].T
 
 
+class LargestMembership(Rule):
+    kind = "fuzzy"
+    description = "the cluster with the largest fuzzy membership"
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.arrays["centres"])
+
+    def apply(self, points: Points, nearest_labels: ndarray) -> Assigned:
+        shares = memberships(points.X, self.arrays["centres"], self.settings["m"])
+        return shares.argmax(axis=1), shares
+
+
 class FuzzyCMeans(Clusterer):
     """Fuzzy c-means (Bezdek 1981). ``memberships_`` is rows × clusters and sums to 1 by row.
 
@@ -44,8 +60,16 @@ class FuzzyCMeans(Clusterer):
     deviations. ``init`` gives the starting centres instead.
     """
 
-    linear_time = True
-    euclidean_only = True
+    traits = Traits(
+        "fuzzy c-means",
+        Citation(
+            "Bezdek 1981",
+            "Bezdek JC. Pattern Recognition with Fuzzy Objective Function Algorithms. Plenum "
+            "Press, 1981.",
+        ),
+        linear_time=True,
+        euclidean_only=True,
+    )
 
     def __init__(
         self,
@@ -111,6 +135,10 @@ class FuzzyCMeans(Clusterer):
         return min(
             starts, key=lambda centres: iterate(points, centres, self.m, TRIAL_ITERATIONS)[1]
         )
+
+    @property
+    def rule_(self) -> Rule:
+        return LargestMembership({"m": float(self.m)}, {"centres": self.cluster_centers_})
 
     def predict_proba(self, X: ArrayLike) -> ndarray:
         """Memberships of new rows. They are degrees of belonging, not probabilities."""

@@ -5,7 +5,9 @@ from numpy import ndarray
 from numpy.typing import ArrayLike
 
 from harness.algorithms.base import Clusterer
+from harness.algorithms.traits import Traits
 from harness.core.checks import require_above, require_choice, require_count
+from harness.core.citation import Citation
 from harness.core.labels import number_by_size
 from harness.geometry import kernels
 from harness.geometry.points import MATRIX_ROWS, Layout, Points
@@ -26,7 +28,16 @@ class MeanShift(Clusterer):
     radius and a row belongs to the nearest peak, as in scikit-learn. Quadratic time, linear memory.
     """
 
-    euclidean_only = True
+    traits = Traits(
+        "mean shift",
+        Citation(
+            "Comaniciu and Meer 2002",
+            "Comaniciu D, Meer P. Mean shift: a robust approach toward feature space analysis. "
+            "IEEE Trans Pattern Anal Mach Intell 2002;24:603–619.",
+        ),
+        euclidean_only=True,
+        size_dependent=("bandwidth",),
+    )
 
     def __init__(
         self, bandwidth: float | None = None, *, kernel: str = "gaussian", max_iter: int = 300

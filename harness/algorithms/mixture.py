@@ -1,6 +1,6 @@
 """Gaussian mixtures: scikit-learn's EM, started from the best of a few k-means fits."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy import ndarray
@@ -10,7 +10,10 @@ from sklearn import config_context
 from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import KMeans
 from harness.algorithms.em import BatchedMixture
+from harness.algorithms.rules import Assigned, Rule
+from harness.algorithms.traits import Traits
 from harness.core.checks import require_choice, require_count
+from harness.core.citation import Citation
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
 from harness.core.labels import number_components
@@ -24,6 +27,27 @@ MATRIX_COLUMNS = 500
 KMEANS_STARTS = 5
 
 
+class LikeliestComponent(Rule):
+    kind = "mixture"
+    description = "the mixture component with the largest posterior probability"
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.arrays["order"])
+
+    def apply(self, points: Points, nearest_labels: ndarray) -> Assigned:
+        model = BatchedMixture(len(self.arrays["weights_"]), **self.settings)
+        model.__dict__.update(self.arrays)
+        shares = model.predict_proba(points.X)[:, self.arrays["order"]]
+        return shares.argmax(axis=1), shares
+
+    @classmethod
+    def from_plug_in(cls, estimator: Any, order: ndarray) -> Self:
+        names = ("weights_", "means_", "precisions_cholesky_")
+        arrays = {name: getattr(estimator, name) for name in names}
+        return cls({"covariance_type": estimator.covariance_type}, {**arrays, "order": order})
+
+
 class GaussianMixture(Clusterer):
     """A mixture of ``n_clusters`` normals. ``memberships_`` holds the posterior probabilities.
 
@@ -31,9 +55,17 @@ class GaussianMixture(Clusterer):
     ``defect_`` reports that, since ``bic_`` then rewards it.
     """
 
-    linear_time = True
-    euclidean_only = True
-    compiled = False
+    traits = Traits(
+        "a Gaussian mixture",
+        Citation(
+            "Fraley and Raftery 2002",
+            "Fraley C, Raftery AE. Model-based clustering, discriminant analysis, and density "
+            "estimation. J Am Stat Assoc 2002;97:611–631.",
+        ),
+        linear_time=True,
+        euclidean_only=True,
+        compiled=False,
+    )
 
     def __init__(
         self,
@@ -109,6 +141,10 @@ class GaussianMixture(Clusterer):
             return bool(least_rows < 2 or (spreads[:, X.var(axis=0) > floor] < floor).any())
         rank = np.sum(np.linalg.eigvalsh(np.atleast_2d(np.cov(X.T, bias=True))) > floor)
         return bool((np.sum(np.linalg.eigvalsh(spreads) > floor, axis=-1) < rank).any())
+
+    @property
+    def rule_(self) -> Rule:
+        return LikeliestComponent.from_plug_in(self.model_, self.order_)
 
     def predict_proba(self, X: ArrayLike) -> ndarray:
         rows = self._new_rows(X)

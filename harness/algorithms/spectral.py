@@ -7,7 +7,9 @@ from scipy.sparse.csgraph import connected_components
 from scipy.sparse.linalg import LinearOperator, eigsh, splu
 
 from harness.algorithms.base import Clusterer
+from harness.algorithms.traits import Traits
 from harness.core.checks import require_count
+from harness.core.citation import Citation
 from harness.core.labels import number_by_size
 from harness.geometry.points import Points
 
@@ -25,7 +27,14 @@ class Spectral(Clusterer):
     factorises the graph, which takes many times longer once the rows have more than a few columns.
     """
 
-    compiled = False
+    traits = Traits(
+        "spectral clustering",
+        Citation(
+            "von Luxburg 2007",
+            "von Luxburg U. A tutorial on spectral clustering. Stat Comput 2007;17:395–416.",
+        ),
+        compiled=False,
+    )
 
     def __init__(self, n_clusters: int = 8, *, n_neighbors: int = 10) -> None:
         self.n_clusters = n_clusters

@@ -11,11 +11,10 @@ from harness.analysis.clustering import Clustering
 from harness.analysis.stability import Stability
 from harness.analysis.verdict.assessment import Verdict
 from harness.analysis.verdict.baseline import Baseline
-from harness.core.labels import NOISE, cluster_sizes
+from harness.core.labels import NOISE
 from harness.geometry.points import Points
-from harness.metrics import ari, nmi
-from harness.metrics.blocked import blocked_separation
-from harness.metrics.internal import sums_of_squares, variance_ratio
+from harness.metrics import EXTERNAL, INTERNAL, ari
+from harness.metrics.base import Labelled
 
 
 @dataclass(frozen=True)
@@ -47,39 +46,33 @@ def score(
     seed: int,
 ) -> Scores:
     labels = clustering.labels
-    sizes, clustered = cluster_sizes(labels), labels != NOISE
+    rows = Labelled(points, labels, seed)
+    sizes, clustered = rows.sizes, labels != NOISE
     several = len(sizes) >= 2
-    apart, interval = blocked_separation(points, labels, seed)
+    apart, interval = rows.estimate
     silhouettes = np.bincount(labels[clustered], apart.widths[clustered]) / sizes
     jaccards = np.full(len(sizes), np.nan) if stability is None else stability.by_cluster
-    within, between = sums_of_squares(points, labels) if several else (math.nan, math.nan)
+    within, between = rows.sums_of_squares if several else (math.nan, math.nan)
     n_negative = math.nan if math.isnan(apart.silhouette) else np.sum(apart.widths < 0)
 
     too_few = None if several else "there are fewer than two clusters"
     no_spread = too_few or "no cluster has any spread"
     no_resamples = too_few or "protocol.n_resamples is 0"
-    no_truth = "the data set has no truth"
     candidates = {
         "n_clusters": (len(sizes), ""),
         "noise_fraction": (1 - clustered.mean(), ""),
         "score": (clustering.borders.score, too_few or "all clusters but one are stray rows"),
         "p_value": (verdict.p_value, ""),
-        "silhouette": (apart.silhouette, no_spread),
+        **{m.key: (m.measure(rows), too_few or m.undefined) for m in INTERNAL},
         "n_negative": (n_negative, no_spread),
-        "dunn": (apart.dunn, no_spread),
-        "calinski_harabasz": (variance_ratio(points, labels), no_spread),
         "between_over_total": (between / ((within + between) or math.nan), no_spread),
         "stability": (jaccards.mean() if several else math.nan, no_resamples),
         "stability_min": (jaccards.min() if several else math.nan, no_resamples),
-        "ari": (math.nan if truth is None else ari(truth, labels), no_truth),
-        "nmi": (math.nan if truth is None else nmi(truth, labels), no_truth),
     }
     if null is not None:
         candidates["null_silhouette"] = (null.silhouette, no_spread)
         candidates["null_stability"] = (null.stability or math.nan, no_resamples)
-    if truth is not None and (best := _best_candidate(clustering, truth)) is not None:
-        candidates["ari_best_candidate"] = (best[0], no_truth)
-        candidates["ari_lost"] = (best[1], no_truth)
+    candidates |= _against_truth(clustering, truth)
     metrics = {name: float(v) for name, (v, _) in candidates.items() if math.isfinite(v)}
     metrics |= {
         name: int(metrics[name]) for name in ("n_clusters", "n_negative") if name in metrics
@@ -90,6 +83,18 @@ def score(
         for number, size in enumerate(sizes)
     )
     return Scores(metrics, undefined, clusters, apart.widths, interval)
+
+
+def _against_truth(clustering: Clustering, truth: pd.Series | None) -> dict[str, tuple[float, str]]:
+    if truth is None or truth.nunique() < 2:
+        one_class = truth is not None and truth.notna().any()
+        why = "the truth has only one class" if one_class else "the data set has no truth"
+        return {m.key: (math.nan, why) for m in EXTERNAL}
+    scores = {m.key: (m.measure(truth, clustering.labels), m.undefined) for m in EXTERNAL}
+    if (best := _best_candidate(clustering, truth)) is not None:
+        why = "too few of the sampled rows have a known truth"
+        scores |= {"ari_best_candidate": (best[0], why), "ari_lost": (best[1], why)}
+    return scores
 
 
 def _best_candidate(clustering: Clustering, truth: pd.Series) -> tuple[float, float] | None:

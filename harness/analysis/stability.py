@@ -5,37 +5,57 @@ from typing import Any
 
 import numpy as np
 from numpy import ndarray
-from sklearn import cluster
 
-from harness.algorithms import DBSCAN
-from harness.algorithms.fitting import configured, fit, map_fits
+from harness.algorithms.fitting import configured, map_fits
+from harness.algorithms.resampling import fit_resample
 from harness.core.labels import NOISE, cross_table
 from harness.core.seeds import derive_seed, generator
 from harness.geometry.points import Points
 
-STABLE = 0.85
-DOUBTFUL = 0.6
+# Hennig's bands: the least mean Jaccard for each reading.
+HIGHLY_STABLE, STABLE, DOUBTFUL = 0.85, 0.75, 0.6
+BANDS = {
+    HIGHLY_STABLE: "highly stable",
+    STABLE: "stable",
+    DOUBTFUL: "a pattern with doubtful members",
+    0.0: "not to be trusted",
+}
+NOT_DRAWN = -2
 
 
 @dataclass(frozen=True, eq=False)
 class Stability:
-    """``jaccards`` is resamples × clusters.
+    """What became of the clusters in each resample.
 
-    ``loyalty`` is the share of its resamples in which a row stayed with its cluster's best
-    match; NaN for noise. ``n_failed`` resamples could not be fitted, and score 0.
+    Attributes
+    ----------
+    jaccards : ndarray of shape (n_resamples, n_clusters)
+        Each cluster's similarity to its best match.
+    stayed_share : ndarray of shape (n_rows,)
+        The share of its resamples in which a row stayed with that match; NaN for noise.
+    resample_labels : ndarray of shape (n_resamples, n_rows)
+        In each resample's own numbers and a small integer type: −1 for noise, and
+        ``NOT_DRAWN`` for a row that it lacks.
+    n_failed : int
+        Resamples that could not be fitted. They score 0, and count as drawing no row.
     """
 
     jaccards: ndarray
-    loyalty: ndarray
+    stayed_share: ndarray
+    resample_labels: ndarray
     n_failed: int
 
     @property
     def by_cluster(self) -> ndarray:
         return self.jaccards.mean(axis=0)
 
+    @property
+    def loyalty(self) -> ndarray:
+        return self.stayed_share
+
 
 def reading(jaccard: float) -> str:
-    return "stable" if jaccard > STABLE else "fuzzy" if jaccard >= DOUBTFUL else "not to be trusted"
+    return next(words for least, words in BANDS.items() if jaccard >= least)
 
 
 def bootstrap(
@@ -47,43 +67,24 @@ def bootstrap(
     is neither scored nor matched.
     """
     n = len(points)
+    jaccards, stayed = np.zeros((n_resamples, n_clusters)), np.zeros((n_resamples, n), bool)
+    found = np.full((n_resamples, n), NOT_DRAWN, np.min_scalar_type(-n - 1))
 
-    def resample(number: int) -> tuple[ndarray, ndarray, ndarray] | None:
-        counts = np.bincount(generator(seed, "resample", number).integers(n, size=n), minlength=n)
+    def resample(number: int) -> bool:
         refit = configured(estimator, {}, derive_seed(seed, "refit", number))
         try:
-            rows, found = _recluster(refit, points, counts)
+            rows, new = fit_resample(refit, points, generator(seed, "resample", number))
         except ValueError:  # Such as fewer distinct rows than clusters.
-            return None
-        jaccards, stayed = best_matches(labels[rows], found, n_clusters)
-        drawn, loyal = np.zeros((2, n), bool)
-        drawn[rows], loyal[rows] = True, stayed
-        return jaccards, drawn, loyal
+            return False
+        found[number, rows] = new
+        jaccards[number], stayed[number, rows] = best_matches(labels[rows], new, n_clusters)
+        return True
 
-    outcomes = map_fits(estimator, points, resample, range(n_resamples))
-    jaccards, drawn, loyal = np.zeros((n_resamples, n_clusters)), np.zeros(n), np.zeros(n)
-    for number, outcome in enumerate(outcomes):
-        if outcome is not None:
-            jaccards[number] = outcome[0]
-            drawn += outcome[1]
-            loyal += outcome[2]
-    loyalty = np.divide(loyal, drawn, out=np.full(n, np.nan), where=(drawn > 0) & (labels != NOISE))
-    return Stability(jaccards, loyalty, sum(outcome is None for outcome in outcomes))
-
-
-def _recluster(estimator: Any, points: Points, counts: ndarray) -> tuple[ndarray, ndarray]:
-    """The resampled rows and their new labels.
-
-    Repeats are dropped, except for DBSCAN (fpc's ``multipleboot``), where that thins the density.
-    """
-    rows = np.flatnonzero(counts)
-    if isinstance(estimator, DBSCAN):
-        found = estimator.weighted_labels(points, counts)[rows]
-    elif isinstance(estimator, cluster.DBSCAN):
-        found = estimator.fit_predict(points.X[rows], sample_weight=counts[rows])
-    else:
-        return rows, fit(estimator, points.subset(rows)).labels
-    return np.repeat(rows, counts[rows]), np.repeat(found, counts[rows])
+    fitted = map_fits(estimator, points, resample, range(n_resamples))
+    drawn = np.sum(found != NOT_DRAWN, axis=0) * (labels != NOISE)
+    shares = np.divide(stayed.sum(axis=0), drawn, out=np.full(n, np.nan), where=drawn > 0)
+    compact = found.astype(np.min_scalar_type(-int(found.max(initial=1)) - 1))
+    return Stability(jaccards, shares, compact, fitted.count(False))
 
 
 def best_matches(original: ndarray, found: ndarray, n_clusters: int) -> tuple[ndarray, ndarray]:

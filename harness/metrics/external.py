@@ -7,13 +7,25 @@ import pandas as pd
 from numpy import ndarray
 from numpy.typing import ArrayLike
 
+from harness.core.citation import Citation
 from harness.core.errors import HarnessError
+from harness.metrics.base import ExternalMetric
 
 
 def ari(truth: ArrayLike, labels: ArrayLike) -> float:
-    """The adjusted Rand index (Hubert and Arabie 1985): 1 for identity, 0 for chance.
+    """The adjusted Rand index (Hubert and Arabie 1985).
 
-    Rows with missing truth are left out.
+    Parameters
+    ----------
+    truth : array-like of shape (n_rows,)
+        The known group of each row, of any type. Rows where it is missing are left out.
+    labels : array-like of shape (n_rows,)
+        The cluster of each row. Noise counts as one more cluster.
+
+    Returns
+    -------
+    float
+        1 for the same partition and about 0 for chance. NaN below two rows.
     """
     counts = _counts(truth, labels)
     n = int(counts[0].sum())
@@ -27,10 +39,21 @@ def ari(truth: ArrayLike, labels: ArrayLike) -> float:
 
 
 def nmi(truth: ArrayLike, labels: ArrayLike) -> float:
-    """Mutual information over the larger entropy, as R's aricode; from 0 to 1.
+    """Mutual information over the larger entropy, as R's aricode.
 
-    scikit-learn's default divides by the mean entropy and reads higher. Rows with missing truth
-    are left out.
+    scikit-learn's default divides by the mean entropy and reads higher.
+
+    Parameters
+    ----------
+    truth : array-like of shape (n_rows,)
+        The known group of each row, of any type. Rows where it is missing are left out.
+    labels : array-like of shape (n_rows,)
+        The cluster of each row. Noise counts as one more cluster.
+
+    Returns
+    -------
+    float
+        From 0 to 1, and above 0 by chance alone. NaN below two rows.
     """
     counts = _counts(truth, labels)
     n = counts[0].sum()
@@ -51,3 +74,28 @@ def _counts(truth: ArrayLike, labels: ArrayLike) -> tuple[ndarray, ...]:
     a, b = a[known], b[known]
     cells = a * (b.max(initial=0) + 1) + b
     return tuple(np.unique(codes, return_counts=True)[1] for codes in (cells, a, b))
+
+
+ARI = ExternalMetric(
+    key="ari",
+    name="adjusted Rand index",
+    citation=Citation(
+        "Hubert and Arabie 1985",
+        "Hubert L, Arabie P. Comparing partitions. J Classif 1985;2:193–218.",
+    ),
+    undefined="fewer than two rows have a known truth",
+    heading="ARI",
+    measure=ari,
+)
+NMI = ExternalMetric(
+    key="nmi",
+    name="normalised mutual information",
+    citation=Citation(
+        "Vinh et al. 2010",
+        "Vinh NX, Epps J, Bailey J. Information theoretic measures for clusterings comparison: "
+        "variants, properties, normalization and correction for chance. J Mach Learn Res "
+        "2010;11:2837–2854.",
+    ),
+    undefined="fewer than two rows have a known truth",
+    measure=nmi,
+)

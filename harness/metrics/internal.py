@@ -1,14 +1,12 @@
-"""Scores from the data and labels alone. Noise rows are left out."""
+"""The passes over the rows that internal scores share. Noise rows are left out."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
-from numpy.typing import ArrayLike
 
-from harness.core.errors import HarnessError
-from harness.core.labels import NOISE, cluster_sizes, encode
+from harness.core.labels import NOISE, cluster_sizes
 from harness.geometry import kernels
 from harness.geometry.points import Points
 
@@ -68,37 +66,3 @@ def variance_ratio(points: Points, labels: ndarray) -> float:
         return math.nan
     within, between = sums_of_squares(points, labels)
     return between / (k - 1) / (within / (n - k)) if within > 1e-24 * between else math.nan
-
-
-def silhouette(X: ArrayLike, labels: ArrayLike, metric: str = "euclidean") -> float:
-    """The mean silhouette width (Rousseeuw 1987), from −1 to 1. NaN below two clusters.
-
-    Up to 0.25 reads as no structure, to 0.50 weak, to 0.70 reasonable, above that strong. It
-    favours round clusters, and data without groups can reach 0.4.
-    """
-    return separation(*_checked(X, labels, metric)).silhouette
-
-
-def silhouette_samples(X: ArrayLike, labels: ArrayLike, metric: str = "euclidean") -> ndarray:
-    """Each row's silhouette width: 0 for a row alone in its cluster, NaN for noise."""
-    return separation(*_checked(X, labels, metric)).widths
-
-
-def dunn(X: ArrayLike, labels: ArrayLike, metric: str = "euclidean") -> float:
-    """The narrowest gap between clusters over the widest diameter (Dunn 1974).
-
-    One stray row can decide it. NaN below two clusters, or if no cluster has any spread.
-    """
-    return separation(*_checked(X, labels, metric)).dunn
-
-
-def calinski_harabasz(X: ArrayLike, labels: ArrayLike) -> float:
-    """Between- over within-cluster variance (Caliński and Harabasz 1974). NaN as for ``dunn``."""
-    return variance_ratio(*_checked(X, labels, "euclidean"))
-
-
-def _checked(X: ArrayLike, labels: ArrayLike, metric: str) -> tuple[Points, ndarray]:
-    points, codes = Points.checked(X, metric), encode(labels)
-    if len(codes) != len(points):
-        raise HarnessError(f"There are {len(codes)} labels for {len(points)} rows.")
-    return points, codes

@@ -4,13 +4,15 @@ from pytest import approx
 from scipy.spatial.distance import cdist
 from sklearn import metrics as theirs
 
+import harness
 from harness import metrics
 from harness.core.errors import HarnessError
+from harness.core.partition import Partition
 from harness.geometry.points import Points
 from harness.metrics import blocked
-from tests.support import blobs
+from tests.support import NO_RESAMPLES, blobs
 
-INTERNAL = [metrics.silhouette, metrics.dunn, metrics.calinski_harabasz]
+INTERNAL = [metrics.silhouette, metrics.dunn, metrics.calinski_harabasz, metrics.davies_bouldin]
 
 
 def case(seed):
@@ -28,6 +30,7 @@ def test_scores_match_scikit_learn(seed):
     )
     assert metrics.dunn(X, labels) == approx(distances[~same].min() / distances[same].max())
     assert metrics.calinski_harabasz(X, labels) == approx(theirs.calinski_harabasz_score(X, labels))
+    assert metrics.davies_bouldin(X, labels) == approx(theirs.davies_bouldin_score(X, labels))
     truth = np.where(X[:, 0] > 0, labels, -1)
     assert metrics.ari(truth, labels) == approx(theirs.adjusted_rand_score(truth, labels))
     assert metrics.nmi(truth, labels) == approx(
@@ -66,6 +69,23 @@ def test_undefined_is_nan(score, labels):
 
 def test_rows_with_missing_truth_are_left_out():
     assert metrics.ari(["a", "a", None, "b", "b"], [0, 0, 0, 1, 1]) == 1
+
+
+def test_a_run_has_no_agreement_with_a_truth_of_one_class():
+    result = harness.evaluate(blobs(0)[0], "kmeans", truth=["a"] * 120, protocol=NO_RESAMPLES)
+    assert not {"ari", "nmi", "ari_best_candidate", "ari_lost"} & set(result.metrics)
+    assert result.scores.undefined["nmi"] == "the truth has only one class"
+
+
+@pytest.mark.parametrize("metric", metrics.INTERNAL, ids=lambda metric: metric.key)
+def test_as_an_objective_each_score_prefers_the_true_groups(metric):
+    X, truth = blobs(0)
+    true, mixed = Partition(truth), Partition(np.sort(truth))
+    assert metric.objective(Points(X), true) > metric.objective(Points(X), mixed)
+
+
+def test_davies_bouldin_is_undefined_for_clusters_with_one_mean():
+    assert np.isnan(metrics.davies_bouldin([[-1], [1], [-2], [2]], [0, 0, 1, 1]))
 
 
 def test_bad_input_is_named():
