@@ -14,6 +14,7 @@ if TYPE_CHECKING:
         bootstrap_stability,
         evaluate,
         k_distances,
+        rewrite_report,
         select,
     )
     from harness.core.cohort import Cohort
@@ -32,6 +33,7 @@ __all__ = [
     "interpret",
     "k_distances",
     "metrics",
+    "rewrite_report",
     "select",
 ]
 

@@ -1,6 +1,7 @@
-"""The Python interface. Nothing here writes a file or talks to MLflow."""
+"""The Python interface. It writes files only where it is told to, and never talks to MLflow."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -15,15 +16,17 @@ from harness.algorithms.fitting import configured, fit, many_small_fits
 from harness.analysis.assignment.assignments import spread
 from harness.analysis.assignment.new_rows import Assigned, assign_cohort
 from harness.analysis.clustering import cluster
+from harness.analysis.findings import interpret
 from harness.analysis.selection import Selection
 from harness.analysis.stability import bootstrap
 from harness.analysis.verdict import assessment as verdict
 from harness.analysis.verdict.assessment import Verdict
-from harness.cohorts.tables import cohort_from_frame, features_like
+from harness.cohorts.tables import ROLES, cohort_from_frame, features_like
 from harness.config.methods import method_from, packaged_method, packaged_names, parameters_in
 from harness.core.checks import require_count, require_known, typed
 from harness.core.cohort import Cohort
 from harness.core.errors import HarnessError
+from harness.core.job import Figures
 from harness.core.labels import NOISE
 from harness.core.method import Method
 from harness.core.protocol import Preparation, Protocol
@@ -36,16 +39,55 @@ from harness.store.saved_model import read_model, saved_model
 Data: TypeAlias = Cohort | pd.DataFrame | ArrayLike
 Settings = Mapping[str, Any] | None
 
-ROLES = ("id", "features", "exclude", "categorical", "outcomes", "survival", "missing")
-
 
 class Result(analysis.Result):
-    """Everything that one run found."""
+    """Everything that one run found, as a plain value: it can be pickled and copied.
+
+    Attributes
+    ----------
+    labels : ndarray of shape (n_rows,)
+        A cluster for every input row, from 0 by falling size; −1 for noise or unassigned.
+    assignments : DataFrame
+        Each row's cluster, status, silhouette and confidence, on the input's index.
+    algorithm, params, selection
+        What was fitted, and why.
+    metrics, undefined : dict
+        The scores by name, and the reason for each one that is absent.
+    clusters : tuple
+        Each cluster's ``size``, ``silhouette`` and ``stability``.
+    verdict : Verdict
+        Whether the data has separated groups at all.
+    flags : tuple
+        What a reader must know before trusting the result.
+    advice : Advice
+        Elbow, silhouette and gap for k-means, computed when first asked for.
+    """
+
+    def save(self, folder: str | Path, *, figures: Settings = None) -> Path:
+        """Write the folder that a command writes, without logging it to MLflow.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if need be. One that holds another run's files is refused.
+        figures : dict, optional
+            What follows ``figures.`` in a command: ``format``, ``dpi``, ``projections``.
+
+        Returns
+        -------
+        Path
+            The folder, with ``result.json``, ``assignments.csv``, ``report.html`` and ``model/``.
+        """
+        from harness.sweep import contents
+
+        path = Path(folder).expanduser()
+        contents.save(self, path, typed(Figures, figures or {}, "figures."))
+        return path
 
     def _repr_html_(self) -> str:
         from harness.report.notebook import summary_html
 
-        return summary_html(self)
+        return str(summary_html(interpret(self)))
 
 
 def evaluate(
@@ -65,9 +107,17 @@ def evaluate(
     follow ``dataset.`` in a command, and the keys that follow ``algorithm.``.
     """
     checks = typed(Protocol, protocol or {}, "protocol.")
+    same_rows = not (settings.get("transpose") or settings.get("pivot"))
     cohort, prepared = _prepare(data, truth, seed, preprocess, settings)
     method = _method(algorithm, settings)
-    return Result(**vars(analysis.evaluate_prepared(cohort, prepared, method, checks, seed)))
+    found = analysis.evaluate_prepared(cohort, prepared, method, checks, seed)
+    # Copies leave behind the distances and graphs that the fits shared, which can be large.
+    parts = {
+        "prepared": replace(prepared, points=copy(prepared.points)),
+        "clustering": replace(found.clustering, sample=copy(found.clustering.sample)),
+        "index": data.index if isinstance(data, pd.DataFrame) and same_rows else None,
+    }
+    return Result(**vars(found) | parts)
 
 
 def select(data: Data, seed: int = 0, *, preprocess: Settings = None, **settings: Any) -> Selection:
@@ -100,6 +150,14 @@ def assign(model: Result | str | Path, data: Any, seed: int = 0, **reading: Any)
     elif isinstance(model, Result):
         method = model.method
     return assign_cohort(saved, cohort, method, seed)
+
+
+def rewrite_report(folder: str | Path) -> Path:
+    """Make a run's report again from its folder."""
+    from harness.sweep import contents
+
+    contents.rewrite_report(path := Path(folder).expanduser())
+    return path / "report.html"
 
 
 def bootstrap_stability(

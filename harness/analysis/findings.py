@@ -1,13 +1,15 @@
-"""Everything that is said of a result's clusters, in one value."""
+"""All that is said of a run, in one plain value. Words, tables and pages are made from it alone."""
 
 import json
+import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from harness.analysis.choice import Choice
 from harness.analysis.outcomes.comparisons import Comparison, compare, holm
 from harness.analysis.outcomes.survival import compare_survival
 from harness.analysis.profiles.clusters import cluster_names, profile_table
@@ -18,26 +20,52 @@ from harness.analysis.profiles.disclosure import (
     level_counts,
     published,
 )
+from harness.analysis.result import Result
+from harness.analysis.scores import Cluster
+from harness.analysis.verdict.assessment import Verdict
+from harness.core.cohort import Column
+from harness.core.flag import Flag
 from harness.core.labels import NOISE, cluster_sizes
-
-if TYPE_CHECKING:
-    from harness.analysis import Result
+from harness.core.protocol import Protocol
+from harness.preparation import Recipe
 
 SURVIVAL = "survival"
 
 
 @dataclass(frozen=True, eq=False)
-class Interpretation:
+class Findings:
     """``names`` is by cluster number. ``outcomes`` is by column, with survival under "survival".
 
     ``truth`` counts levels × clusters. It and ``survival_curves`` are empty without such columns.
     """
 
+    n_rows: int
+    n_used: int
+    n_imputed: int
+    columns: tuple[Column, ...]
+    features: dict[str, dict[str, Any]]
+    recipe: Recipe
+    protocol: Protocol
+    seed: int
+    verdict: Verdict
+    choice: Choice
+    metrics: dict[str, float]
+    undefined: dict[str, str]
+    silhouette_interval: tuple[float, float] | None
+    clusters: tuple[Cluster, ...]
+    flags: tuple[Flag, ...]
+    seconds: dict[str, float]
     names: tuple[str, ...]
     profiles: pd.DataFrame
     outcomes: dict[str, Comparison]
     survival_curves: pd.DataFrame
+    time_name: str
     truth: pd.DataFrame
+    truth_name: str
+
+    @property
+    def n_noise(self) -> int:
+        return self.n_used - sum(cluster.size for cluster in self.clusters)
 
     def outcome_records(self) -> dict[str, dict[str, Any]]:
         """As ``result.json`` holds them."""
@@ -47,7 +75,7 @@ class Interpretation:
         }
 
 
-def interpret(result: "Result") -> Interpretation:
+def interpret(result: Result) -> Findings:
     """Name and profile the clusters, and compare them on outcomes, survival and truth.
 
     Clusters and levels of fewer than five rows get no statistics. Tests leave noise out.
@@ -63,10 +91,47 @@ def interpret(result: "Result") -> Interpretation:
         if SURVIVAL in outcomes:
             outcomes[f"{SURVIVAL} (column)"] = outcomes.pop(SURVIVAL)
         outcomes[SURVIVAL], curves = compare_survival(cohort.survival, clusters)
-    names = cluster_names(profiles, cluster_sizes(result.labels))
-    return Interpretation(
-        names, profiles, holm(outcomes), curves, _cross(cohort.truth, used, groups)
+    return Findings(
+        n_rows=len(used),
+        n_used=len(result.prepared.points),
+        n_imputed=int(cohort.features.isna().to_numpy()[used].sum()),
+        columns=cohort.columns,
+        features={name: _feature(column) for name, column in cohort.features.items()},
+        recipe=result.prepared.recipe,
+        protocol=result.protocol,
+        seed=result.seed,
+        verdict=result.verdict,
+        choice=Choice.of(result),
+        metrics=result.metrics,
+        undefined=result.undefined,
+        silhouette_interval=result.scores.silhouette_interval,
+        clusters=result.clusters,
+        flags=result.flags,
+        seconds=result.seconds,
+        names=cluster_names(profiles, cluster_sizes(result.labels)),
+        profiles=profiles,
+        outcomes=holm(outcomes),
+        survival_curves=curves,
+        time_name=str(cohort.survival.time.name) if cohort.survival else "",
+        truth=_cross(cohort.truth, used, groups),
+        truth_name="" if cohort.truth is None else str(cohort.truth.name or ""),
     )
+
+
+def _feature(column: pd.Series) -> dict[str, Any]:
+    """The mean of a categorical column is that of its codes, if they are numbers."""
+    if categorical := isinstance(column.dtype, pd.CategoricalDtype):
+        codes = pd.to_numeric(column.cat.categories, errors="coerce").to_numpy(float)
+        known = codes[column.cat.codes[column.notna()]]
+    else:
+        values = column.to_numpy(float, na_value=np.nan)
+        known = values[~np.isnan(values)]
+    mean = float(known.mean()) if len(known) else math.nan
+    return {
+        "kind": "categorical" if categorical else "numeric",
+        "missing": len(column) - len(known),
+        "mean": mean if math.isfinite(mean) else None,
+    }
 
 
 def _cross(truth: pd.Series | None, used: ndarray, groups: Groups) -> pd.DataFrame:

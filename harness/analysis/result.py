@@ -36,6 +36,7 @@ class Result:
     rows: Assignments
     flags: tuple[Flag, ...]
     seconds: dict[str, float]
+    index: pd.Index | None = None
 
     @property
     def labels(self) -> ndarray:
@@ -71,7 +72,9 @@ class Result:
 
     @cached_property
     def assignments(self) -> pd.DataFrame:
-        return self.rows.table(self.cohort)
+        """``assignments.csv``, on the input's own index if it had one and kept its rows."""
+        table = self.rows.table(self.cohort)
+        return table if self.index is None else table.set_axis(self.index)
 
     @property
     def takes_k(self) -> bool:
@@ -79,14 +82,11 @@ class Result:
         method = self.method
         return bool(method.candidates) or "n_clusters" in {**self.params, **method.space}
 
-    @property
+    @cached_property
     def advice(self) -> Advice:
         """Elbow, silhouette and gap for k-means on this data, computed when first asked for."""
-        sample, n_references = self.clustering.sample, self.protocol.gap_references
         with many_small_fits():
-            return sample.remember(
-                ("advice", n_references, self.seed), lambda: advise(sample, n_references, self.seed)
-            )
+            return advise(self.clustering.sample, self.protocol.gap_references, self.seed)
 
     def __repr__(self) -> str:
         sizes = [cluster.size for cluster in self.clusters]

@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
 
 Value = TypeVar("Value")
+# Past this many, the one that was used longest ago goes, so that memory stays flat.
+MOST_VALUES = 200
 
 
 class Shared:
@@ -18,6 +20,7 @@ class Shared:
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """``key`` names everything that the value depends on, besides the prepared table."""
-        if key not in self._values:
-            self._values[key] = compute()
-        return self._values[key]
+        value = self._values[key] = self._values.pop(key) if key in self._values else compute()
+        if len(self._values) > MOST_VALUES:
+            del self._values[next(iter(self._values))]
+        return value

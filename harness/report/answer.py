@@ -2,21 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
-from harness.analysis.findings import Interpretation
+from harness.analysis.findings import Findings
 from harness.analysis.flags import NO_STRUCTURE, silhouette_reading
 from harness.analysis.outcomes.comparisons import ALPHA
 from harness.analysis.profiles.disclosure import LEAST_ROWS
+from harness.analysis.scores import Cluster
 from harness.analysis.stability import DOUBTFUL, STABLE, reading
 from harness.core.text import counted
 from harness.report.palette import SHOWN
 from harness.report.wording import fixed, joined, p_phrase, percent
 from harness.search.defects import smallest_real_cluster
-
-if TYPE_CHECKING:
-    from harness.analysis import Result
-    from harness.analysis.scores import Cluster
 
 VERDICTS = {
     "none": "No evidence of clusters",
@@ -30,7 +26,7 @@ CAUTION = "They describe this table, and are not shown to be distinct kinds of p
 class Appraisal:
     """One cluster with its scores read out. ``sound`` is false if anything speaks against it."""
 
-    cluster: "Cluster"
+    cluster: Cluster
     name: str
     silhouette: str
     stability: str
@@ -38,51 +34,47 @@ class Appraisal:
     sound: bool
 
 
-def headline(result: "Result") -> str:
-    kind, k = result.verdict.kind, len(result.clusters)
+def headline(found: Findings) -> str:
+    kind, k = found.verdict.kind, len(found.clusters)
     if kind != "clusters":
         return VERDICTS[kind]
     return f"{VERDICTS[kind]}; this method " + (f"finds {k}" if k > 1 else "misses them")
 
 
-def statements(result: "Result", found: Interpretation) -> Iterator[str]:
-    verdict = result.verdict
+def statements(found: Findings) -> Iterator[str]:
+    verdict = found.verdict
     p_value = f"p\N{NBSP}=\N{NBSP}{verdict.p_value:.2g}"
     yield f"{verdict.sentence} Against a single population, {p_value}."
-    yield _partition(result)
+    yield _partition(found)
     if verdict.kind != "none":
         # With stray rows, it would speak of fewer clusters than the table has.
-        if 0 < len(result.clustering.borders.leaks) == len(result.clusters):
-            yield result.clustering.borders.reason
-        yield from _hidden_by_the_mean(result)
-    yield from _against_the_null(result)
-    yield from _outcomes(result, found)
+        if 0 < len(found.choice.borders.leaks) == len(found.clusters):
+            yield found.choice.borders.reason
+        yield from _hidden_by_the_mean(found)
+    yield from _against_the_null(found)
+    yield from _outcomes(found)
 
 
-def appraisals(result: "Result", names: tuple[str, ...]) -> list[Appraisal]:
+def appraisals(found: Findings) -> list[Appraisal]:
     return [
         Appraisal(
             cluster,
             name,
             "" if cluster.silhouette is None else silhouette_reading(cluster.silhouette),
             "" if cluster.stability is None else reading(cluster.stability),
-            *_trust(result, cluster),
+            *_trust(found, cluster),
         )
-        for cluster, name in zip(result.clusters[:SHOWN], names, strict=False)
+        for cluster, name in zip(found.clusters[:SHOWN], found.names, strict=False)
     ]
 
 
-def n_noise(result: "Result") -> int:
-    return len(result.prepared.points) - sum(cluster.size for cluster in result.clusters)
-
-
-def _partition(result: "Result") -> str:
-    n, kind, k = len(result.prepared.points), result.verdict.kind, len(result.clusters)
-    noise = f", leaving {n_noise(result):,} ({percent(n_noise(result) / n)}) as noise"
-    noise *= bool(n_noise(result))
+def _partition(found: Findings) -> str:
+    n, kind, k = found.n_used, found.verdict.kind, len(found.clusters)
+    noise = f", leaving {found.n_noise:,} ({percent(found.n_noise / n)}) as noise"
+    noise *= bool(found.n_noise)
     if k < 2:
-        return f"{result.algorithm} found {'one' if k else 'no'} cluster in the {n:,} rows{noise}."
-    split = f"{result.algorithm} divided the {n:,} rows into {k}"
+        return f"{found.choice.algorithm} found {'one' if k else 'no'} cluster in the {n:,} rows{noise}."
+    split = f"{found.choice.algorithm} divided the {n:,} rows into {k}"
     if kind == "none":
         return (
             f"{split} parts{noise}, as it would divide any cloud of points. They are described "
@@ -91,9 +83,9 @@ def _partition(result: "Result") -> str:
     return f"{split} clusters{noise}." + f" {CAUTION}" * (kind == "inconclusive")
 
 
-def _hidden_by_the_mean(result: "Result") -> Iterator[str]:
-    overall = result.metrics.get("silhouette", 0.0)
-    weak = [c for c in result.clusters if c.silhouette is not None and c.silhouette <= NO_STRUCTURE]
+def _hidden_by_the_mean(found: Findings) -> Iterator[str]:
+    overall = found.metrics.get("silhouette", 0.0)
+    weak = [c for c in found.clusters if c.silhouette is not None and c.silhouette <= NO_STRUCTURE]
     if weak and overall > NO_STRUCTURE:
         named = (
             f"cluster {c.number} ({counted(c.size, 'row')}) "
@@ -106,8 +98,8 @@ def _hidden_by_the_mean(result: "Result") -> Iterator[str]:
         )
 
 
-def _against_the_null(result: "Result") -> Iterator[str]:
-    metrics = result.metrics
+def _against_the_null(found: Findings) -> Iterator[str]:
+    metrics = found.metrics
     names = [n for n in ("silhouette", "stability") if n in metrics and f"null_{n}" in metrics]
     if names:
         own = joined(f"{name} {fixed(metrics[name])}" for name in names)
@@ -115,7 +107,7 @@ def _against_the_null(result: "Result") -> Iterator[str]:
         yield f"Overall, {own}; slicing similar data that has no groups gives {null}."
 
 
-def _outcomes(result: "Result", found: Interpretation) -> Iterator[str]:
+def _outcomes(found: Findings) -> Iterator[str]:
     tested = {name: c.p_holm for name, c in found.outcomes.items() if c.p_holm is not None}
     differing = [f"{name} ({p_phrase(p)})" for name, p in tested.items() if p < ALPHA]
     others = [f"{name} ({p_phrase(p)})" for name, p in tested.items() if p >= ALPHA]
@@ -124,23 +116,23 @@ def _outcomes(result: "Result", found: Interpretation) -> Iterator[str]:
         gradient = " A smooth trend within one population does that too."
         yield (
             f"Outside the clustered columns, they differ in {joined(differing, 5)}{corrected}."
-            + (gradient * (result.verdict.kind != "clusters"))
+            + (gradient * (found.verdict.kind != "clusters"))
         )
     if others:
         yield f"No difference was shown in {joined(others, 5)}{corrected}."
 
 
-def _trust(result: "Result", cluster: "Cluster") -> tuple[str, bool]:
-    kind, width, jaccard = result.verdict.kind, cluster.silhouette, cluster.stability
+def _trust(found: Findings, cluster: Cluster) -> tuple[str, bool]:
+    kind, width, jaccard = found.verdict.kind, cluster.silhouette, cluster.stability
     if kind == "none":
         return "Not a finding", False
     if width is None:
         return "Nothing to compare it with", False
-    if cluster.size < max(LEAST_ROWS, smallest_real_cluster(len(result.prepared.points))):
+    if cluster.size < max(LEAST_ROWS, smallest_real_cluster(found.n_used)):
         return "Only stray rows", False
     if jaccard is not None and jaccard < DOUBTFUL:
         return "Dissolves on resampling", False
-    borders = result.clustering.borders
+    borders = found.choice.borders
     sliced = not borders.score > 0 or max(borders.leaks) >= borders.limit
     doubts = {
         "not compact": width <= NO_STRUCTURE,

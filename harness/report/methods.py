@@ -5,16 +5,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from harness.analysis import Result
-from harness.analysis.embeddings import TITLES, embedding_settings
-from harness.analysis.findings import SURVIVAL, Interpretation
+from harness.analysis.diagnostics import Diagnostics
+from harness.analysis.embeddings import TITLES
+from harness.analysis.findings import SURVIVAL, Findings
 from harness.analysis.profiles.disclosure import LEAST_ROWS
 from harness.analysis.verdict.assessment import DRAWS
-from harness.core.job import Figures
 from harness.core.text import counted
 from harness.preparation.recipe import KNN_NEIGHBOURS
 from harness.report.wording import joined, percent
-from harness.store.identity import versions
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
 # By the estimator's class, which a config file's name need not tell: its name and its work.
@@ -53,15 +51,15 @@ def settings_text(params: Mapping[str, Any]) -> str:
 class Methods:
     """``text`` is the paragraph, and ``references`` the works that it cites."""
 
-    def __init__(self, result: Result, found: Interpretation, figures: Figures) -> None:
-        self._result, self._cited = result, set[str]()
+    def __init__(self, found: Findings, seen: Diagnostics, versions: Mapping[str, str]) -> None:
+        self._found, self._seen, self._cited = found, seen, set[str]()
         sentences = (
             *self._preparation(),
             *self._clustering(),
             *self._validation(),
             *self._interpretation(found),
-            *(self._projection(name, figures.neighbours) for name in figures.projections),
-            self._software(),
+            *(self._projection(name) for name in TITLES if name in seen.projections),
+            self._software(versions),
         )
         self.text = " ".join(sentences)
         self.references = sorted((WORKS[key]["entry"] for key in self._cited), key=str.lower)
@@ -71,21 +69,21 @@ class Methods:
         return f"({WORKS[key]['cited']})"
 
     def _preparation(self) -> Iterator[str]:
-        prepared, features = self._result.prepared, self._result.cohort.features
-        recipe, settings, n = prepared.recipe, prepared.recipe.settings, len(prepared.points)
+        found, recipe = self._found, self._found.recipe
+        settings, n = recipe.settings, found.n_used
         kinds = {"numeric": len(recipe.numeric), "categorical": len(recipe.levels)}
         variables = joined(
             counted(count, f"{kind} variable") for kind, count in kinds.items() if count
         )
         yield f"We clustered {n:,} rows on {variables}."
-        if left_out := len(features) - n:
+        if left_out := found.n_rows - n:
             why = "a missing value" if settings.impute == "complete" else "no measurement"
             yield f"We left out {counted(left_out, 'row')} with {why}."
-        if imputed := imputed_cells(self._result):
+        if imputed := found.n_imputed:
             rule = f"the mean of the {KNN_NEIGHBOURS} nearest rows"
             if settings.impute == "median":
                 rule = "the column's median" + " or commonest level" * bool(recipe.levels)
-            share = percent(imputed / n / features.shape[1])
+            share = percent(imputed / n / sum(kinds.values()))
             yield f"We replaced {counted(imputed, 'missing value')} ({share}) by {rule}."
         gower = settings.distance == "gower"
         if recipe.numeric:
@@ -101,35 +99,35 @@ class Methods:
             )
             yield f"Categories were coded as indicators, two levels differing by {apart}."
         if settings.pca is not None:
-            count = prepared.points.X.shape[1]
+            count = len(recipe.constants["pca_axes"])
             kept = percent(recipe.constants["pca_shares"][:count].sum())
             yield f"We kept {counted(count, 'principal component')} ({kept} of the variance)."
         if gower:
             yield f"Rows were compared by Gower's distance {self._cite('gower')}."
 
     def _clustering(self) -> Iterator[str]:
-        result, clustering = self._result, self._result.clustering
-        name, work = ALGORITHMS.get(type(clustering.fitted).__name__, (result.algorithm, ""))
+        choice = self._found.choice
+        name, work = ALGORITHMS.get(choice.estimator, (choice.algorithm, ""))
         cited = f" {self._cite(work)}" if work else ""
-        given = f" with {settings_text(result.params)}" if result.params else ""
+        given = f" with {settings_text(choice.params)}" if choice.params else ""
         yield f"The method was {name}{cited}{given}."
-        if (search := clustering.search) and search.ranked:
-            objective = OBJECTIVES.get(search.objective, search.objective)
-            chosen = joined(search.ranked[0].params)
-            if result.method.candidates:
-                tried = joined(dict.fromkeys(trial.algorithm for trial in search.trials))
+        if choice.objective and choice.best is not None:
+            objective = OBJECTIVES.get(choice.objective, choice.objective)
+            chosen = joined(choice.tuned)
+            if choice.among_methods:
+                tried = joined(dict.fromkeys(trial.algorithm for trial in choice.trials))
                 yield f"We searched {tried}."
                 chosen = "the method and its parameters"
             yield (
                 f"We chose {chosen} among "
-                f"{counted(len(search.trials), 'setting')} by the best {objective}, without using "
+                f"{counted(len(choice.trials), 'setting')} by the best {objective}, without using "
                 "any label or outcome."
             )
-        yield from (f.message for f in clustering.flags if f.code in ("sampled", "no_valid_trial"))
+        yield from (f.message for f in self._found.flags if f.code in ("sampled", "no_valid_trial"))
 
     def _validation(self) -> Iterator[str]:
-        result = self._result
-        if (verdict := result.verdict).valley:
+        found = self._found
+        if (verdict := found.verdict).valley:
             yield (
                 f"We tested {verdict.n_rows:,} rows for a valley in the density against a Gaussian "
                 "copula with unimodal margins and, failing that, for a tighter split than a normal "
@@ -137,22 +135,22 @@ class Methods:
                 f"to {DRAWS} draws (verdict: {verdict.kind}, Bonferroni-corrected "
                 f"p = {verdict.p_value:.2g})."
             )
-        if "silhouette" in result.metrics:
+        if "silhouette" in found.metrics:
             yield f"Separation was measured by silhouette width {self._cite('silhouette')}."
-        if result.stability:
+        if self._seen.jaccards is not None:
             yield (
                 "The stability of each cluster is its mean Jaccard similarity over "
-                f"{len(result.stability.jaccards)} bootstrap resamples {self._cite('stability')}."
+                f"{found.protocol.n_resamples} bootstrap resamples {self._cite('stability')}."
             )
-        if result.takes_k and result.advice.gap:
+        if self._seen.advice and self._seen.advice.gap:
             yield (
                 f"The gap statistic {self._cite('gap')} for k-means used "
-                f"{result.protocol.gap_references} reference sets."
+                f"{found.protocol.gap_references} reference sets."
             )
-        if "ari" in result.metrics:
+        if "ari" in found.metrics:
             yield f"Agreement with the known groups is the adjusted Rand index {self._cite('ari')}."
 
-    def _interpretation(self, found: Interpretation) -> Iterator[str]:
+    def _interpretation(self, found: Findings) -> Iterator[str]:
         if found.profiles["smd"].notna().any():
             yield (
                 "Clusters are described on measured values in original units, with standardised "
@@ -175,21 +173,12 @@ class Methods:
         if SURVIVAL in found.outcomes and len(found.survival_curves):
             yield f"Survival is the product-limit estimate {self._cite('kaplan_meier')}."
 
-    def _projection(self, name: str, neighbours: int | None) -> str:
-        n_rows = len(self._result.clustering.sample)
-        settings = settings_text(embedding_settings(name, n_rows, neighbours))
+    def _projection(self, name: str) -> str:
+        settings = settings_text(self._seen.projections[name].settings)
         return f"{TITLES[name]} {self._cite(name)} with {settings} served for display only."
 
-    def _software(self) -> str:
+    def _software(self, versions: Mapping[str, str]) -> str:
         own, *others = (f"{name} {version}" for name, version in sorted(
-            versions().items(), key=lambda item: item[0] != "cluster-harness"
+            versions.items(), key=lambda item: item[0] != "cluster-harness"
         ))  # fmt: skip
-        return f"We used {own} ({', '.join(others)}) with seed {self._result.seed}."
-
-
-def imputed_cells(result: Result) -> int:
-    """Missing values in the rows that were clustered."""
-    prepared, features = result.prepared, result.cohort.features
-    return prepared.points.remember(
-        "imputed cells", lambda: int(features.isna().to_numpy()[prepared.used].sum())
-    )
+        return f"We used {own} ({', '.join(others)}) with seed {self._found.seed}."

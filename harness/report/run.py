@@ -1,28 +1,29 @@
 """One run's report, with the tables and drawings that come as files beside it."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 from markupsafe import Markup
 
-from harness.analysis import Result
-from harness.analysis.findings import Interpretation
+from harness.analysis.diagnostics import Diagnostics
+from harness.analysis.findings import Findings
 from harness.analysis.flags import silhouette_reading
 from harness.analysis.profiles.clusters import ALL
-from harness.analysis.profiles.description import Description, describe
+from harness.analysis.profiles.description import Description
 from harness.analysis.profiles.disclosure import LEAST_ROWS, published
 from harness.analysis.profiles.moments import SKEWED
 from harness.core.job import Figures
 from harness.core.labels import NOISE
+from harness.core.shared import Shared
 from harness.report import drawings
-from harness.report.answer import n_noise
-from harness.report.methods import Methods, imputed_cells, settings_text
+from harness.report.figures.gallery import run_figures
+from harness.report.methods import Methods, settings_text
 from harness.report.notebook import summary_html
 from harness.report.pages import data_uri, fill
 from harness.report.palette import SHOWN, colour
 from harness.report.tables import finding_tables, table_one
+from harness.search.advisers import Advice
 from harness.store.formats import csv_text
 from harness.store.record import Record, title
 
@@ -34,22 +35,18 @@ DARKEST_SHIFT = 2
 class _DataPart:
     """What the report says of the data alone, made once for all runs on it."""
 
-    description: Description
     html: Markup
     files: dict[str, str]
 
 
 def report_files(
-    result: Result,
-    found: Interpretation,
-    record: Record,
-    images: Mapping[str, bytes],
-    figures: Figures,
+    found: Findings, seen: Diagnostics, record: Record, figures: Figures, shared: Shared
 ) -> dict[str, bytes]:
-    """Contents by relative path. ``images`` are those of ``run_figures``."""
-    data = result.prepared.points.remember("report", lambda: _data_part(result))
-    table = table_one(found.profiles, data.description)
-    groups = _groups(result, found)
+    """Contents by relative path. ``record`` says what was run, and with which versions."""
+    images = run_figures(found, seen, figures, shared)
+    data = shared.once("data section", lambda: _data_part(found, seen.description))
+    table = table_one(found.profiles, seen.description)
+    groups = _groups(found)
     tables = finding_tables(found) | ({"table_one": table.flat()} if table.n_variables else {})
     files = data.files | {f"tables/{name}.csv": csv_text(t) for name, t in tables.items()}
     if len(groups) > 2 and table.shifts.size:
@@ -57,18 +54,19 @@ def report_files(
         files["plots/profiles.svg"] = drawings.heat_map(
             table.shifts, DARKEST_SHIFT, "Standard deviations from the overall mean", swatches, 1
         )
-    overall = result.metrics.get("silhouette")
+    overall = found.metrics.get("silhouette")
     files["report.html"] = fill(
         "run.html",
         title=title(record),
         record=record,
-        result=result,
-        kind=result.verdict.kind,
-        summary=Markup(summary_html(result, found)),
-        has_details=any(flag.detail for flag in result.flags),
+        found=found,
+        n_drawn=len(seen.labels),
+        kind=found.verdict.kind,
+        summary=summary_html(found),
+        has_details=any(flag.detail for flag in found.flags),
         images={name: data_uri(image) for name, image in images.items()},
         settings_text=settings_text,
-        advice=_advice(record),
+        advice=_advice(seen.advice),
         overall_reading=None if overall is None else silhouette_reading(overall),
         groups=groups,
         table_one=table,
@@ -76,21 +74,22 @@ def report_files(
         outcomes={name: (c, _shown(c.groups)) for name, c in found.outcomes.items()},
         truth=found.truth[[name for name in found.truth if name in groups]],
         data=data.html,
-        methods=Methods(result, found, figures),
+        methods=Methods(found, seen, record["versions"]),
         least_rows=LEAST_ROWS,
     )
-    return {name: text.encode() for name, text in files.items()}
+    plots = {f"plots/{name}.{figures.format}": image for name, image in images.items()}
+    return plots | {name: text.encode() for name, text in files.items()}
 
 
-def _groups(result: Result, found: Interpretation) -> dict[str, dict[str, Any]]:
+def _groups(found: Findings) -> dict[str, dict[str, Any]]:
     """The headings of the groups that the page shows, by their name in the tables."""
-    groups = {ALL: {"label": "All", "name": "", "colour": "", "size": len(result.prepared.points)}}
-    for cluster, name in zip(result.clusters[:SHOWN], found.names, strict=False):
+    groups = {ALL: {"label": "All", "name": "", "colour": "", "size": found.n_used}}
+    for cluster, name in zip(found.clusters[:SHOWN], found.names, strict=False):
         label = str(cluster.number)
         groups[label] = {
             "label": label, "name": name, "colour": colour(cluster.number), "size": cluster.size,
         }  # fmt: skip
-    if noise := n_noise(result):
+    if noise := found.n_noise:
         groups["noise"] = {"label": "noise", "name": "", "colour": colour(NOISE), "size": noise}
     return groups
 
@@ -102,17 +101,16 @@ def _shown(estimates: pd.DataFrame) -> list[dict[str, Any]]:
     return [row for row in rows if len(levels) != 2 or row["level"] == levels[1]]
 
 
-def _advice(record: Record) -> dict[int, list[str]]:
+def _advice(advice: Advice | None) -> dict[int, list[str]]:
     """The advisers that favour each number of clusters."""
     favoured: dict[int, list[str]] = {}
-    for name in ("elbow", "silhouette", "gap") if record["advice"] else ():
-        if k := record["advice"][f"{name}_k"]:
+    for name, k in advice.choices.items() if advice else ():
+        if k:
             favoured.setdefault(k, []).append(f"the {name}")
     return favoured
 
 
-def _data_part(result: Result) -> _DataPart:
-    description = describe(result.cohort.features, result.prepared)
+def _data_part(found: Findings, description: Description) -> _DataPart:
     columns, correlations = description.columns, description.correlations
     files = {"tables/features.csv": csv_text(published(columns))}
     if description.shapes:
@@ -122,18 +120,18 @@ def _data_part(result: Result) -> _DataPart:
         named = correlations.round(3).reset_index(names="feature", allow_duplicates=True)
         files["tables/correlations.csv"] = csv_text(named)
     roles: dict[tuple[str, str], list[str]] = {}
-    for column in result.cohort.columns:
+    for column in found.columns:
         roles.setdefault((column.role, column.note), []).append(column.name)
     html = fill(
         "data.html",
-        n_rows=len(result.labels),
-        n_used=len(result.prepared.points),
+        n_rows=found.n_rows,
+        n_used=found.n_used,
         n_described=description.n_rows,
         n_features=len(columns),
-        n_numeric=len(result.prepared.recipe.numeric),
+        n_numeric=len(found.recipe.numeric),
         n_correlated=len(correlations),
-        n_imputed=imputed_cells(result),
-        settings=result.prepared.recipe.settings,
+        n_imputed=found.n_imputed,
+        settings=found.recipe.settings,
         roles=roles,
         skewed={
             name: list(columns["feature"][columns[name].abs() > SKEWED])
@@ -143,4 +141,4 @@ def _data_part(result: Result) -> _DataPart:
         distributions=files.get("plots/distributions.svg"),
         correlations=files.get("plots/correlations.svg"),
     )
-    return _DataPart(description, html, files)
+    return _DataPart(html, files)

@@ -51,6 +51,12 @@ class Advice:
     def silhouette_k(self) -> int:
         return int(self.ks[np.nan_to_num(self.silhouettes, nan=-2).argmax()])
 
+    @property
+    def choices(self) -> dict[str, int | None]:
+        """The k that each adviser favours, if it has one."""
+        gap_k = self.gap.k if self.gap else None
+        return {"elbow": self.elbow_k, "silhouette": self.silhouette_k, "gap": gap_k}
+
 
 @dataclass(frozen=True, eq=False)
 class KDistances:

@@ -4,16 +4,13 @@ import math
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-import pandas as pd
-
 from harness.core.job import Job
 from harness.store.formats import FORMAT_VERSION
 from harness.store.identity import Identity, versions
 
-if TYPE_CHECKING:
-    from harness.analysis import Result
-    from harness.search.tuning import Trial
+if TYPE_CHECKING:  # Skipping a finished run needs no analysis, which is slow to import.
+    from harness.analysis.findings import Findings
+    from harness.search.advisers import Advice
 
 Record = dict[str, Any]
 
@@ -33,27 +30,31 @@ def job_record(job: Job, name: str, identity: Identity) -> Record:
     }
 
 
-def result_record(result: "Result") -> Record:
-    search, selection = result.clustering.search, result.selection
+def result_record(found: "Findings", advice: "Advice | None") -> Record:
+    choice = found.choice
     return {
-        "n_rows": len(result.labels),
-        "n_rows_used": len(result.prepared.points),
-        "features": {name: _feature(column) for name, column in result.cohort.features.items()},
-        "columns": [asdict(column) for column in result.cohort.columns],
-        "fitted_algorithm": result.algorithm,
-        "params": result.params,
-        "metrics": result.metrics,
-        "undefined": result.undefined,
-        "silhouette_interval": result.scores.silhouette_interval,
-        "clusters": [asdict(cluster) for cluster in result.clusters],
-        "flags": [asdict(flag) for flag in result.flags],
-        "verdict": asdict(result.verdict),
-        "reason": selection.reason,
-        "runners_up": [asdict(other) for other in selection.runners_up],
-        "objective": search.objective if search else None,
-        "trials": [_trial(trial) for trial in search.trials] if search else [],
-        "advice": _advice(result) if result.takes_k else None,
-        "seconds": result.seconds,
+        "n_rows": found.n_rows,
+        "n_rows_used": found.n_used,
+        "features": found.features,
+        "columns": [asdict(column) for column in found.columns],
+        "fitted_algorithm": choice.algorithm,
+        "params": choice.params,
+        "metrics": found.metrics,
+        "undefined": found.undefined,
+        "silhouette_interval": found.silhouette_interval,
+        "clusters": [
+            asdict(cluster) | {"name": name}
+            for cluster, name in zip(found.clusters, found.names, strict=True)
+        ],
+        "flags": [asdict(flag) for flag in found.flags],
+        "verdict": asdict(found.verdict),
+        "reason": choice.reason,
+        "runners_up": [asdict(other) for other in choice.runners_up],
+        "objective": choice.objective,
+        "trials": [asdict(trial) for trial in choice.trials],
+        "advice": _advice(advice) if advice else None,
+        "seconds": found.seconds,
+        "outcomes": found.outcome_records(),
     }
 
 
@@ -70,42 +71,12 @@ def title(record: Record) -> str:
     return f"{data} / {record['algorithm']} / seed {record['seed']}"
 
 
-def _feature(column: pd.Series) -> dict[str, Any]:
-    """The mean of a categorical column is that of its codes, if they are numbers."""
-    if categorical := isinstance(column.dtype, pd.CategoricalDtype):
-        codes = pd.to_numeric(column.cat.categories, errors="coerce").to_numpy(float)
-        known = codes[column.cat.codes[column.notna()]]
-    else:
-        values = column.to_numpy(float, na_value=np.nan)
-        known = values[~np.isnan(values)]
-    mean = float(known.mean()) if len(known) else math.nan
-    return {
-        "kind": "categorical" if categorical else "numeric",
-        "missing": len(column) - len(known),
-        "mean": mean if math.isfinite(mean) else None,
-    }
-
-
-def _trial(trial: "Trial") -> dict[str, Any]:
-    return {
-        "algorithm": trial.algorithm,
-        "params": trial.all_params,
-        "score": trial.score,
-        "defect": trial.defect.code if trial.defect else None,
-        "n_clusters": trial.partition.n_clusters if trial.partition else None,
-        "noise_fraction": trial.partition.noise_fraction if trial.partition else None,
-    }
-
-
-def _advice(result: "Result") -> dict[str, Any]:
-    advice, gap = result.advice, result.advice.gap
+def _advice(advice: "Advice") -> dict[str, Any]:
     return {
         "k": advice.ks,
         "within_sum_of_squares": advice.within,
         "silhouette": [None if math.isnan(value) else value for value in advice.silhouettes],
-        "gap": gap.values if gap else None,
-        "gap_standard_error": gap.standard_errors if gap else None,
-        "elbow_k": advice.elbow_k,
-        "silhouette_k": advice.silhouette_k,
-        "gap_k": gap.k if gap else None,
+        "gap": advice.gap.values if advice.gap else None,
+        "gap_standard_error": advice.gap.standard_errors if advice.gap else None,
+        **{f"{name}_k": k for name, k in advice.choices.items()},
     }

@@ -1,49 +1,90 @@
-"""The files of one run."""
+"""The files of one run, whether a command or a program asks for them."""
 
-import pandas as pd
+import json
+from dataclasses import asdict
+from pathlib import Path
+
 import yaml
 
 from harness.analysis import Result
-from harness.analysis.findings import interpret
-from harness.core.job import Job
+from harness.analysis.diagnostics import Diagnostics, diagnose
+from harness.analysis.findings import Findings, interpret
+from harness.core.job import Figures, Job
 from harness.core.shared import Shared
-from harness.report.figures.gallery import run_figures
 from harness.report.run import report_files
-from harness.store.formats import csv_text, json_text
-from harness.store.record import Record, result_record
+from harness.store.findings import findings_file, read_findings
+from harness.store.folder import RECORD, RunFolder
+from harness.store.formats import csv_text, json_text, read_json
+from harness.store.identity import Identity, cohort_digest
+from harness.store.record import Record, job_record, result_record
 from harness.store.saved_model import model_files, saved_model
-
-# How the training file was read; `harness assign` starts from these.
-READING_KEYS = ("missing", "header", "columns")
-CLUSTER_COLUMNS = ["number", "size", "silhouette", "stability", "name"]
 
 
 def run_files(
     job: Job, result: Result, record: Record, shared: Shared | None = None
 ) -> dict[str, bytes]:
     """Contents by relative path. ``record`` is the job's; the result's part is added here."""
-    record = {**record, **result_record(result)}
-    found = interpret(result)
-    record["outcomes"] = found.outcome_records()
-    for cluster, name in zip(record["clusters"], found.names, strict=True):
-        cluster["name"] = name
-    dataset = job.config["dataset"]
-    reading = {key: dataset[key] for key in READING_KEYS if dataset.get(key) is not None}
-    tables = {"clusters": pd.DataFrame(record["clusters"], columns=CLUSTER_COLUMNS)}
-    if record["trials"]:
-        tables["trials"] = pd.json_normalize(record["trials"]).rename_axis("trial").reset_index()
-    images = run_figures(result, found, job.figures)
+    shared, model = shared or Shared(), saved_model(result, result.cohort.reading)
+    found, seen = interpret(result), diagnose(result, job.figures, shared)
+    record = record | result_record(found, seen.advice)
+    config = yaml.safe_dump(dict(job.config), sort_keys=False, allow_unicode=True)
     files = {
         "assignments.csv": csv_text(result.assignments).encode(),
-        "config.yaml": yaml.safe_dump(
-            dict(job.config), sort_keys=False, allow_unicode=True
-        ).encode(),
-        **{
-            f"model/{name}": data
-            for name, data in model_files(saved_model(result, reading)).items()
-        },
-        **{f"plots/{name}.{job.figures.format}": data for name, data in images.items()},
-        **{f"tables/{name}.csv": csv_text(table).encode() for name, table in tables.items()},
-        **report_files(result, found, record, images, job.figures),
+        "config.yaml": config.encode(),
+        **{f"model/{name}": data for name, data in model_files(model).items()},
+        **_rendered(found, seen, record, job.figures, shared),
     }
-    return {**files, "result.json": json_text({**record, "files": list(files)}).encode()}
+    return {**files, RECORD: json_text({**record, "files": list(files)}).encode()}
+
+
+def save(result: Result, path: Path, figures: Figures) -> None:
+    """As a command would, for a result that no command made."""
+    job, data = _job_of(result, figures), cohort_digest(result.cohort)
+    identity = Identity.of(job, data, data)
+    folder = RunFolder(path, identity.run)
+    with folder.claimed():
+        record = job_record(job, result.cohort.name, identity)
+        folder.write(run_files(job, result, record), replace=True)
+
+
+def rewrite_report(path: Path) -> None:
+    """From what the run's folder holds; nothing is fitted, and the data is not needed."""
+    found, seen = read_findings(path)
+    record = read_json(path / RECORD)
+    drawn = record["config"]["figures"]
+    folder = RunFolder(path, record["identity"]["run"])
+    with folder.claimed():
+        files = _rendered(found, seen, record, Figures(drawn["format"], drawn["dpi"]), Shared())
+        folder.write(files, replace=True)
+
+
+def _rendered(
+    found: Findings, seen: Diagnostics, record: Record, figures: Figures, shared: Shared
+) -> dict[str, bytes]:
+    return findings_file(found, seen) | report_files(found, seen, record, figures, shared)
+
+
+def _job_of(result: Result, figures: Figures) -> Job:
+    method, preparation = result.method, result.prepared.recipe.settings
+    config = {
+        "dataset": {},
+        "preprocess": asdict(preparation),
+        "algorithm": {"estimator": repr(method.estimator), **result.params},
+        "protocol": asdict(result.protocol),
+        "figures": asdict(figures),
+        "seed": result.seed,
+    }
+    return Job(
+        dataset=result.cohort.name,
+        load=lambda: result.cohort,
+        preparation=preparation,
+        method=method,
+        protocol=result.protocol,
+        figures=figures,
+        seed=result.seed,
+        output=None,
+        experiment="",
+        force=False,
+        config=json.loads(json_text(config)),
+        command="",
+    )

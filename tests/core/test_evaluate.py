@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from sklearn import cluster
 from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.metrics import silhouette_score
 
 import harness
 from harness.algorithms import KMeans
@@ -49,7 +50,7 @@ def test_the_chosen_parameters_repeat_the_result(algorithm):
 
 @pytest.mark.parametrize("algorithm", ALGORITHMS)
 @pytest.mark.parametrize("shape", ["ten rows", "one column", "two values", "wide", "collinear"])
-def test_odd_shapes_finish_with_finite_scores(algorithm, shape):
+def test_odd_shapes_get_the_right_silhouette_or_a_reason(algorithm, shape):
     rng = np.random.default_rng(0)
     X = {
         "ten rows": rng.normal(size=(10, 2)),
@@ -59,8 +60,14 @@ def test_odd_shapes_finish_with_finite_scores(algorithm, shape):
         "collinear": rng.normal(size=(60, 1)) * [1, 2, -1],
     }[shape]
     result = harness.evaluate(X, algorithm, protocol=FEW)
-    assert np.isfinite(list(result.metrics.values())).all()
-    assert ("silhouette" in result.metrics) != ("silhouette" in result.undefined)
+    X, labels = result.prepared.points.X, result.labels
+    clustered, k = labels >= 0, labels.max() + 1
+    assert [c.size for c in result.clusters] == np.bincount(labels[clustered]).tolist()
+    if k < 2:
+        assert "fewer than two" in result.undefined["silhouette"]
+    else:
+        expected = silhouette_score(X[clustered], labels[clustered])
+        assert result.metrics["silhouette"] == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_given_value_is_fixed_and_the_rest_is_tuned():

@@ -10,13 +10,14 @@ import pytest
 from PIL import Image, ImageColor
 from statsmodels.duration.survfunc import survdiff
 
+from harness.analysis.diagnostics import diagnose
 from harness.analysis.findings import interpret
 from harness.cohorts.generated import crescents, gaussian_null, subtypes
 from harness.cohorts.tables import cohort_from_frame
 from harness.core.job import Figures
+from harness.core.shared import Shared
 from harness.report import drawings
 from harness.report.figures import gallery, style
-from harness.report.notebook import summary_html
 from harness.report.palette import GREY, colour
 from tests.support import QUICK, read_result
 
@@ -120,7 +121,7 @@ def test_real_groups_hold_up_and_the_choice_is_explained(run, opened):
 
 
 def test_stable_slices_of_real_groups_do_not_hold_up(evaluate):
-    html = summary_html(evaluate(crescents().features, n_clusters=6))
+    html = evaluate(crescents().features, n_clusters=6)._repr_html_()
     assert "Evidence of clusters" in html
     assert "part of a larger group" in html
     assert "Holds up" not in html
@@ -219,7 +220,9 @@ def test_a_figure_owes_nothing_to_those_drawn_before_it(monkeypatch, evaluate, p
 
     def drawn():
         results = (evaluate(cohort, algorithm) for cohort, algorithm in cases)
-        return [gallery.run_figures(r, interpret(r), Figures(form, dpi=72)) for r in results]
+        figures = Figures(form, dpi=72)
+        seen = ((interpret(r), diagnose(r, figures, Shared())) for r in results)
+        return [gallery.run_figures(*both, figures, Shared()) for both in seen]
 
     reused = drawn()
     monkeypatch.setattr(style, "_laid_out", style._laid_out.__wrapped__)
@@ -228,6 +231,6 @@ def test_a_figure_owes_nothing_to_those_drawn_before_it(monkeypatch, evaluate, p
 
 
 def test_the_notebook_summary_is_escaped(evaluate, patients):
-    html = summary_html(evaluate(patients[["crp", "glucose"]].set_axis(ODD_NAMES[:2], axis=1)))
+    html = evaluate(patients[["crp", "glucose"]].set_axis(ODD_NAMES[:2], axis=1))._repr_html_()
     assert "high &lt;b&gt;x&lt;/b&gt;" in html
     assert "<b>" not in html

@@ -46,18 +46,13 @@ class Description:
     n_rows: int
 
 
-def describe(features: pd.DataFrame, prepared: Prepared) -> Description:
-    """Computed once for all runs on the same prepared data."""
-    return prepared.points.remember("description", lambda: _describe(features, prepared))
-
-
 def round_step(span: float, count: int) -> float:
     """The least of 1, 2 or 5 times a power of ten of which ``count`` cover ``span``."""
     power = 10.0 ** np.floor(np.log10(span / count))
     return float(next(m * power for m in (1, 2, 5, 10) if m * power * count >= span))
 
 
-def _describe(features: pd.DataFrame, prepared: Prepared) -> Description:
+def describe(features: pd.DataFrame, prepared: Prepared) -> Description:
     recipe, limit = prepared.recipe, min(SAMPLE_ROWS, SAMPLE_CELLS // features.shape[1])
     rows = np.flatnonzero(prepared.used)[prepared.points.sample_rows(limit, 0)]
     stages = {"": features.iloc[rows][list(recipe.numeric)]}

@@ -7,32 +7,25 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
-from numpy import ndarray
-from scipy.cluster import hierarchy
 
-from harness.algorithms.agglomerative import LINKAGES, Agglomerative
-from harness.core.labels import cluster_sizes
-from harness.geometry.points import Points
+from harness.analysis.choice import Choice
+from harness.analysis.diagnostics import DENDROGRAM_LEAVES, Tree
 from harness.report.figures.style import ACCENT, GREY, INK, PALETTE, colour, panels
 from harness.search.advisers import Advice, KDistances
-from harness.search.tuning import Search
-
-DENDROGRAM_LEAVES = 60
 
 
-def tuning(search: Search) -> Figure:
+def tuning(search: Choice) -> Figure:
     figure, (axes,) = panels()
     scores = np.array([trial.score for trial in search.trials], float)
     numbers, invalid = np.arange(len(scores)), np.isnan(scores)
     title = "No valid trial"
-    if search.ranked:
-        best = search.ranked[0]
+    if search.best is not None:
         axes.plot(numbers, scores, "o", color=PALETTE[0], label="trial")
         axes.step(
             numbers, np.fmax.accumulate(scores), color=GREY, where="post", label="best so far"
         )
-        axes.plot(search.trials.index(best), np.nanmax(scores), "*", color=ACCENT, markersize=9)
-        title = "Best: " + ", ".join(f"{name} {value}" for name, value in best.params.items())
+        axes.plot(search.best, np.nanmax(scores), "*", color=ACCENT, markersize=9)
+        title = "Best: " + ", ".join(f"{name} {search.params[name]}" for name in search.tuned)
         title = shorten(title, 62, placeholder=" …")
     else:
         axes.set_yticks([])
@@ -48,15 +41,15 @@ def tuning(search: Search) -> Figure:
     return figure
 
 
-def candidates(search: Search) -> Figure:
+def candidates(search: Choice) -> Figure:
     """The valid trials of a search across algorithms, a line for each, the best at the top."""
     figure, (axes,) = panels(left=1.05)
-    leaders = [search.ranked[0], *search.runners_up]
-    names = [trial.algorithm for trial in leaders]
-    scores = np.array([trial.score for trial in search.ranked], float)
-    lines = [names.index(trial.algorithm) for trial in search.ranked]
+    names = [search.algorithm, *(other.algorithm for other in search.runners_up)]
+    valid = [trial for trial in search.trials if trial.score is not None]
+    scores = np.array([trial.score for trial in valid], float)
+    lines = [names.index(trial.algorithm) for trial in valid]
     axes.plot(scores, lines, "|", color=PALETTE[0], markersize=7, markeredgewidth=0.8)
-    axes.plot(scores[0], 0, "*", color=ACCENT, markersize=9)
+    axes.plot(search.trials[search.best or 0].score or 0, 0, "*", color=ACCENT, markersize=9)
     axes.set_yticks(range(len(names)), [name[:16] for name in names])
     axes.set(
         title=f"{len(scores)} valid trials of {len(search.trials)}",
@@ -105,29 +98,25 @@ def k_distance(distances: KDistances, eps: float | None) -> Figure:
     return figure
 
 
-def dendrogram(merges: ndarray, labels: ndarray, linkage: str) -> Figure:
+def dendrogram(tree: Tree) -> Figure:
     figure, (axes,) = panels()
-    _draw_tree(axes, merges, labels)
+    _draw_tree(axes, tree)
+    whole = tree.sizes.sum() <= DENDROGRAM_LEAVES
     axes.set(
-        title=f"Dendrogram, {linkage} linkage, cut into {labels.max() + 1}",
-        xlabel="Rows"
-        if len(labels) <= DENDROGRAM_LEAVES
-        else f"The last {DENDROGRAM_LEAVES} branches",
+        title=f"Dendrogram, {tree.linkage} linkage, cut into {len(tree.sizes)}",
+        xlabel="Rows" if whole else f"The last {DENDROGRAM_LEAVES} branches",
         ylabel="Merge height",
     )
     return figure
 
 
-def linkages(points: Points, n_clusters: int) -> Figure:
-    """The tree of every linkage that the distance allows, each cut into ``n_clusters``."""
-    names = [name for name in LINKAGES if not (name == "ward" and points.manhattan)]
-    figure, row = panels(len(names), width=7.5, height=2.3, left=0.12)
-    for axes, name in zip(row, names, strict=True):
-        tree = Agglomerative(n_clusters, linkage=name).fit_points(points)
-        _draw_tree(axes, tree.merges_, tree.labels_)
-        sizes = [f"{size:,}" for size in cluster_sizes(tree.labels_)]
+def linkages(trees: list[Tree]) -> Figure:
+    figure, row = panels(len(trees), width=7.5, height=2.3, left=0.12)
+    for axes, tree in zip(row, trees, strict=True):
+        _draw_tree(axes, tree)
+        sizes = [f"{size:,}" for size in tree.sizes]
         axes.set(
-            title=f"{name.capitalize()} linkage",
+            title=f"{tree.linkage.capitalize()} linkage",
             xlabel="Sizes " + "/".join(sizes[:4] + ["…"] * (len(sizes) > 4)),
             yticks=[],
         )
@@ -135,21 +124,10 @@ def linkages(points: Points, n_clusters: int) -> Figure:
     return figure
 
 
-def _draw_tree(axes: Axes, merges: ndarray, labels: ndarray) -> None:
-    """The top of the tree, coloured below the cut."""
-    n, k = len(labels), labels.max() + 1
-    owners = labels.tolist()
-    for child in merges[:, 0].astype(int).tolist():
-        owners.append(owners[child])
-    tree = hierarchy.dendrogram(
-        merges,
-        DENDROGRAM_LEAVES,
-        "lastp",
-        no_plot=True,
-        link_color_func=lambda node: colour(owners[node]) if node <= 2 * n - 1 - k else GREY,
-    )
-    links = np.dstack([tree["icoord"], tree["dcoord"]])
-    axes.add_collection(LineCollection(list(links), colors=tree["color_list"], linewidths=0.8))
-    if 1 < k < n:
-        axes.axhline(merges[n - k - 1 : n - k + 1, 2].mean(), color=INK, linestyle="--", lw=0.8)
-    axes.set(xticks=[], xlim=(-5, links[..., 0].max() + 10), ylim=(0, 1.05 * merges[-1, 2] or 1))
+def _draw_tree(axes: Axes, tree: Tree) -> None:
+    shades = list(map(colour, tree.clusters))
+    axes.add_collection(LineCollection(list(tree.links), colors=shades, linewidths=0.8))
+    if tree.cut is not None:
+        axes.axhline(tree.cut, color=INK, linestyle="--", lw=0.8)
+    right, top = tree.links.max(axis=(0, 1))
+    axes.set(xticks=[], xlim=(-5, right + 10), ylim=(0, 1.05 * top or 1))

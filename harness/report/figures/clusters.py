@@ -1,40 +1,18 @@
 """Figures of a partition: where its clusters lie, how compact and how stable they are."""
 
-from dataclasses import dataclass
-
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy import ndarray
 
+from harness.analysis.embeddings import Projection
 from harness.analysis.stability import DOUBTFUL, STABLE
-from harness.core.labels import NOISE, cluster_sizes
-from harness.geometry.points import Points
-from harness.preparation import Recipe
-from harness.preparation.components import principal_axes
+from harness.core.labels import NOISE
 from harness.report.figures.style import GREY, INK, colour, marker, panels
 from harness.report.palette import SHOWN
 
 # The lines of text that fit in a panel's height.
 CAPTION_LINES = 21
-
-
-@dataclass(frozen=True, eq=False)
-class Projection:
-    coordinates: ndarray
-    axis_names: tuple[str, str]
-
-
-def principal_plane(points: Points, recipe: Recipe) -> Projection:
-    """The first two principal components. Shares are of the variance before any reduction."""
-    X = points.X - points.X.mean(axis=0)
-    if X.shape[1] == 1:
-        spread = np.random.default_rng(0).random(len(X))
-        return Projection(np.column_stack([X, spread]), ("The only column", "Random offset"))
-    axes, shares = principal_axes(X)
-    shares = recipe.constants.get("pca_shares", shares)
-    first, second = (f"PC{j + 1} ({shares[j]:.1%} of variance)" for j in range(2))
-    return Projection(X @ axes[:2].T, (first, second))
 
 
 def draw_rows(axes: Axes, coordinates: ndarray, labels: ndarray) -> None:
@@ -48,14 +26,14 @@ def draw_rows(axes: Axes, coordinates: ndarray, labels: ndarray) -> None:
         )  # fmt: skip
 
 
-def scatter(projection: Projection, rows: ndarray, labels: ndarray, title: str) -> Figure:
-    """``projection`` holds ``rows`` of all that have ``labels``."""
+def scatter(projection: Projection, labels: ndarray, counts: list[int], title: str) -> Figure:
+    """``counts`` are of all rows, drawn or not: the noise first, then each cluster."""
     figure, (axes,) = panels(width=4.9, right=1.15)
-    draw_rows(axes, projection.coordinates, labels[rows])
-    if len(rows) < len(labels):
-        title += f" ({len(rows):,} of {len(labels):,} rows)"
+    draw_rows(axes, projection.coordinates, labels)
+    if len(labels) < sum(counts):
+        title += f" ({len(labels):,} of {sum(counts):,} rows)"
     axes.set(title=title, xlabel=projection.axis_names[0], ylabel=projection.axis_names[1])
-    counts, k = np.bincount(labels - NOISE), labels.max() + 1
+    k = len(counts) - 1
     lines = {int(line.get_gid() or 0): line for line in axes.lines}
     named = [c for c in (*range(SHOWN), NOISE) if c in lines]
     axes.legend(
@@ -68,19 +46,17 @@ def scatter(projection: Projection, rows: ndarray, labels: ndarray, title: str) 
     return figure
 
 
-def silhouettes(widths: ndarray, labels: ndarray, overall: float) -> Figure:
+def silhouettes(widths: list[ndarray], clusters: list[tuple[int, float]], overall: float) -> Figure:
+    """``clusters`` has each one's size and mean width."""
     figure, (axes,) = panels(right=0.6)
-    sizes = cluster_sizes(labels)[:SHOWN]
+    sizes, means = zip(*clusters[:SHOWN], strict=True)
     # Each cluster gets room for its caption, however small it is.
-    gap = sizes.sum() / (CAPTION_LINES - len(sizes))
-    top, middles, means = 0.0, [], []
-    for cluster, size in enumerate(sizes):
-        own = widths[labels == cluster]
-        steps = np.quantile(own, np.linspace(1, 0, min(size, 200) + 1))
+    gap = sum(sizes) / (CAPTION_LINES - len(sizes))
+    top, middles = 0.0, []
+    for cluster, (size, steps) in enumerate(zip(sizes, widths, strict=False)):
         heights = np.linspace(top, top + size, len(steps))
         axes.fill_betweenx(heights, steps, color=colour(cluster), linewidth=0.4)
         middles.append(top + size / 2)
-        means.append(own.mean())
         top += size + gap
     axes.axvline(overall, color=INK, linestyle="--", linewidth=0.8)
     axes.axvline(0, color=GREY, linewidth=0.6)
@@ -91,8 +67,8 @@ def silhouettes(widths: ndarray, labels: ndarray, overall: float) -> Figure:
     axes.set(
         title=f"Silhouette of each row (overall {overall:.2f}, dashed)",
         xlabel="Silhouette width",
-        ylabel=_cluster_axis(labels.max() + 1),
-        xlim=(min(-0.1, np.nanmin(widths) - 0.02), 1),
+        ylabel=_cluster_axis(len(clusters)),
+        xlim=(min(-0.1, np.nanmin(np.concatenate(widths)) - 0.02), 1),
         ylim=(top - gap / 2, -gap / 2),
     )
     return figure

@@ -1,78 +1,58 @@
 """Which figures a run gets."""
 
-from collections.abc import Callable, Hashable
-from functools import partial
+import pickle
+from collections.abc import Callable
 from hashlib import blake2b
+from typing import Any
 
 from matplotlib.figure import Figure
 
-from harness.algorithms import DBSCAN, Agglomerative
-from harness.analysis import Result
-from harness.analysis.embeddings import TITLES, embed
-from harness.analysis.findings import Interpretation
+from harness.analysis.diagnostics import Diagnostics
+from harness.analysis.embeddings import TITLES
+from harness.analysis.findings import Findings
 from harness.core.job import Figures
+from harness.core.shared import Shared
 from harness.report.figures import choices, clusters, cohort
 from harness.report.figures.style import render
 from harness.report.figures.verdict import verdict_figure
-from harness.search.advisers import k_distances
 
 
-def run_figures(result: Result, found: Interpretation, figures: Figures) -> dict[str, bytes]:
+def run_figures(
+    found: Findings, seen: Diagnostics, figures: Figures, shared: Shared
+) -> dict[str, bytes]:
     """Image files by name, without the extension."""
-    clustering, sample = result.clustering, result.clustering.sample
-    labels, fitted = clustering.labels, clustering.fitted
     images: dict[str, bytes] = {}
 
-    def add(name: str, draw: Callable[[], Figure]) -> None:
-        images[name] = render(draw, figures)
+    def add(name: str, draw: Callable[..., Figure], *data: Any) -> None:
+        """Equal data is drawn once in a sweep: algorithms often find the very same partition."""
+        key = (name, figures, blake2b(pickle.dumps(data)).digest())
+        images[name] = shared.once(key, lambda: render(lambda: draw(*data), figures))
 
-    def add_shared(name: str, key: Hashable, draw: Callable[[], Figure]) -> None:
-        """Drawn once for all runs on the same data that have the same ``key``."""
-        images[name] = sample.remember((name, key, figures), lambda: render(draw, figures))
-
-    plane = sample.remember(
-        "principal plane", lambda: clusters.principal_plane(sample, result.prepared.recipe)
-    )
-    if result.verdict.valley:
-        add_shared("verdict", result.seed, lambda: verdict_figure(result.verdict))
-    # Algorithms often find the very same partition.
-    partition, rows = (blake2b(labels.tobytes()).digest(), result.seed), clustering.sample_rows
-    add_shared("pca", partition, lambda: clusters.scatter(plane, rows, labels, "Principal plane"))
-    if (overall := result.metrics.get("silhouette")) is not None:
-        widths = result.scores.widths
-        add_shared("silhouette", partition, lambda: clusters.silhouettes(widths, labels, overall))
-    if stability := result.stability:
-        add("stability", lambda: clusters.stability(stability.jaccards))
-    if search := clustering.search:
-        across = bool(result.method.candidates and search.ranked)
-        add("tuning", lambda: (choices.candidates if across else choices.tuning)(search))
-    if result.takes_k:
-        key = (result.protocol.gap_references, result.seed)
-        add_shared("elbow_and_gap", key, lambda: choices.number_of_clusters(result.advice))
-    if isinstance(result.method.estimator, DBSCAN) or isinstance(fitted, DBSCAN):
-        distances = k_distances(sample, (fitted or result.method.estimator).min_samples)
-        add("k_distance", lambda: choices.k_distance(distances, result.params.get("eps")))
-    if isinstance(fitted, Agglomerative):
-        in_tree = labels[clustering.sample_rows]
-        add("dendrogram", lambda: choices.dendrogram(fitted.merges_, in_tree, fitted.linkage))
-        k = fitted.n_clusters
-        add_shared("linkages", k, lambda: choices.linkages(sample, k))
-    if (shares := result.prepared.recipe.constants.get("pca_shares")) is not None:
-        add_shared("scree", None, lambda: cohort.scree(shares, sample.X.shape[1]))
-    if (follow_up := result.cohort.survival) and len(found.survival_curves):
-        add("survival", lambda: cohort.survival(found.survival_curves, str(follow_up.time.name)))
-    for name in figures.projections:
-        add(name, partial(_picture, name, figures.neighbours, result))
+    choice, counts = found.choice, [found.n_noise, *(c.size for c in found.clusters)]
+    if found.verdict.valley:
+        add("verdict", verdict_figure, found.verdict)
+    for name, projection in seen.projections.items():
+        title = f"{TITLES[name]}, a picture only" if name in TITLES else "Principal plane"
+        add(name, clusters.scatter, projection, seen.labels, counts, title)
+    if seen.silhouettes:
+        means = [(cluster.size, cluster.silhouette) for cluster in found.clusters]
+        add(
+            "silhouette", clusters.silhouettes, seen.silhouettes, means, found.metrics["silhouette"]
+        )
+    if seen.jaccards is not None:
+        add("stability", clusters.stability, seen.jaccards)
+    if choice.trials:
+        across = choice.among_methods and choice.best is not None
+        add("tuning", choices.candidates if across else choices.tuning, choice)
+    if seen.advice:
+        add("elbow_and_gap", choices.number_of_clusters, seen.advice)
+    if seen.k_distances:
+        add("k_distance", choices.k_distance, seen.k_distances, choice.params.get("eps"))
+    if seen.tree:
+        add("dendrogram", choices.dendrogram, seen.tree)
+        add("linkages", choices.linkages, seen.linkages)
+    if "pca_shares" in (learned := found.recipe.constants):
+        add("scree", cohort.scree, learned["pca_shares"], len(learned["pca_axes"]))
+    if len(found.survival_curves):
+        add("survival", cohort.survival, found.survival_curves, found.time_name)
     return images
-
-
-def _picture(name: str, neighbours: int | None, result: Result) -> Figure:
-    clustering, title = result.clustering, TITLES[name]
-    sample, seed = clustering.sample, result.seed
-    coordinates = sample.remember(
-        (name, neighbours, seed), lambda: embed(name, sample, neighbours, seed)
-    )
-    projection = clusters.Projection(coordinates, (f"{title} 1", f"{title} 2"))
-    return clusters.scatter(
-        projection, clustering.sample_rows, clustering.labels, f"{title}, a picture only"
-    )
