@@ -73,7 +73,8 @@ def _partition(found: Findings) -> str:
     noise = f", leaving {found.n_noise:,} ({percent(found.n_noise / n)}) as noise"
     noise *= bool(found.n_noise)
     if k < 2:
-        return f"{found.choice.algorithm} found {'one' if k else 'no'} cluster in the {n:,} rows{noise}."
+        count = "one" if k else "no"
+        return f"{found.choice.algorithm} found {count} cluster in the {n:,} rows{noise}."
     split = f"{found.choice.algorithm} divided the {n:,} rows into {k}"
     if kind == "none":
         return (

@@ -11,7 +11,6 @@ from harness.analysis.diagnostics import Diagnostics, diagnose
 from harness.analysis.findings import Findings, interpret
 from harness.core.job import Figures, Job
 from harness.core.shared import Shared
-from harness.report.run import report_files
 from harness.store.findings import findings_file, read_findings
 from harness.store.folder import RECORD, RunFolder
 from harness.store.formats import csv_text, json_text, read_json
@@ -20,21 +19,32 @@ from harness.store.record import Record, job_record, result_record
 from harness.store.saved_model import model_files, saved_model
 
 
+class RunContents:
+    """``record`` is ready at once, so that the answer can be printed before anything is drawn."""
+
+    def __init__(self, job: Job, result: Result, planned: Record, shared: Shared) -> None:
+        self._job, self._result, self._shared = job, result, shared
+        self._found, self._seen = interpret(result), diagnose(result, job.figures, shared)
+        self.record = planned | result_record(self._found, self._seen.advice)
+
+    def files(self) -> dict[str, bytes]:
+        """Contents by relative path, with ``result.json`` last."""
+        job, result, record = self._job, self._result, self.record
+        model = saved_model(result, result.cohort.reading)
+        config = yaml.safe_dump(dict(job.config), sort_keys=False, allow_unicode=True)
+        files = {
+            "assignments.csv": csv_text(result.assignments).encode(),
+            "config.yaml": config.encode(),
+            **{f"model/{name}": data for name, data in model_files(model).items()},
+            **_rendered(self._found, self._seen, record, job.figures, self._shared),
+        }
+        return {**files, RECORD: json_text({**record, "files": list(files)}).encode()}
+
+
 def run_files(
     job: Job, result: Result, record: Record, shared: Shared | None = None
 ) -> dict[str, bytes]:
-    """Contents by relative path. ``record`` is the job's; the result's part is added here."""
-    shared, model = shared or Shared(), saved_model(result, result.cohort.reading)
-    found, seen = interpret(result), diagnose(result, job.figures, shared)
-    record = record | result_record(found, seen.advice)
-    config = yaml.safe_dump(dict(job.config), sort_keys=False, allow_unicode=True)
-    files = {
-        "assignments.csv": csv_text(result.assignments).encode(),
-        "config.yaml": config.encode(),
-        **{f"model/{name}": data for name, data in model_files(model).items()},
-        **_rendered(found, seen, record, job.figures, shared),
-    }
-    return {**files, RECORD: json_text({**record, "files": list(files)}).encode()}
+    return RunContents(job, result, record, shared or Shared()).files()
 
 
 def save(result: Result, path: Path, figures: Figures) -> None:
@@ -44,7 +54,7 @@ def save(result: Result, path: Path, figures: Figures) -> None:
     folder = RunFolder(path, identity.run)
     with folder.claimed():
         record = job_record(job, result.cohort.name, identity)
-        folder.write(run_files(job, result, record), replace=True)
+        folder.write(RunContents(job, result, record, Shared()).files(), replace=True)
 
 
 def rewrite_report(path: Path) -> None:
@@ -61,6 +71,8 @@ def rewrite_report(path: Path) -> None:
 def _rendered(
     found: Findings, seen: Diagnostics, record: Record, figures: Figures, shared: Shared
 ) -> dict[str, bytes]:
+    from harness.report.run import report_files  # Matplotlib is slow to import.
+
     return findings_file(found, seen) | report_files(found, seen, record, figures, shared)
 
 
