@@ -112,7 +112,7 @@ def evaluate(
     method = _method(algorithm, settings)
     found = analysis.evaluate_prepared(cohort, prepared, method, checks, seed)
     # Copies leave behind the distances and graphs that the fits shared, which can be large.
-    parts = {
+    parts: dict[str, Any] = {
         "prepared": replace(prepared, points=copy(prepared.points)),
         "clustering": replace(found.clustering, sample=copy(found.clustering.sample)),
         "index": data.index if isinstance(data, pd.DataFrame) and same_rows else None,
