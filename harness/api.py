@@ -1,6 +1,6 @@
 """The Python interface. It writes files only where it is told to, and never talks to MLflow."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
@@ -152,11 +152,35 @@ def assign(model: Result | str | Path, data: Any, seed: int = 0, **reading: Any)
     return assign_cohort(saved, cohort, method, seed)
 
 
-def rewrite_report(folder: str | Path) -> Path:
-    """Make a run's report again from its folder."""
+def rewrite_report(
+    folder: str | Path,
+    *,
+    names: Mapping[Any, str] | Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
+    units: Mapping[str, str] | None = None,
+) -> Path:
+    """Make a run's report, tables and figures again from its folder, in your own words.
+
+    Nothing is fitted and the data is not needed. Earlier names, labels and units are kept.
+
+    Parameters
+    ----------
+    folder : str or Path
+        What a command or ``Result.save`` wrote.
+    names : dict or list, optional
+        A name for each cluster, by its number.
+    labels, units : dict, optional
+        By column: what to call it, and what it is measured in.
+
+    Returns
+    -------
+    Path
+        The report.
+    """
     from harness.sweep import contents
 
-    contents.rewrite_report(path := Path(folder).expanduser())
+    path = Path(folder).expanduser()
+    contents.rewrite_report(path, lambda found: found.renamed(names, labels or {}, units or {}))
     return path / "report.html"
 
 

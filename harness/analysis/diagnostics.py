@@ -7,8 +7,9 @@ import numpy as np
 from numpy import ndarray
 from scipy.cluster import hierarchy
 
-from harness.algorithms import DBSCAN, Agglomerative
+from harness.algorithms import Agglomerative
 from harness.algorithms.agglomerative import LINKAGES
+from harness.algorithms.traits import traits_of
 from harness.analysis.embeddings import Projection, embed, principal_plane
 from harness.analysis.profiles.description import Description, describe
 from harness.analysis.profiles.disclosure import MOST_CLUSTERS
@@ -86,9 +87,9 @@ def diagnose(result: Result, figures: Figures, shared: Shared) -> Diagnostics:
         advice = shared.once(
             ("advice", result.protocol.gap_references, rows), lambda: result.advice
         )
-    if isinstance(density := fitted or result.method.estimator, DBSCAN):
+    if traits_of(density := fitted or result.method.estimator).needs_every_row == "eps":
         distances = k_distances(sample, density.min_samples)
-    if isinstance(fitted, Agglomerative):
+    if hasattr(fitted, "merges_"):
         tree, k = Tree.of(fitted.linkage, fitted.merges_, labels), fitted.n_clusters
         linkages = shared.once(("linkages", k, rows), lambda: _linkages(sample, k))
     return Diagnostics(

@@ -2,7 +2,9 @@
 
 import json
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,10 +25,13 @@ from harness.analysis.profiles.disclosure import (
 from harness.analysis.result import Result
 from harness.analysis.scores import Cluster
 from harness.analysis.verdict.assessment import Verdict
+from harness.core.checks import require_choice
 from harness.core.cohort import Column
+from harness.core.errors import HarnessError
 from harness.core.flag import Flag
-from harness.core.labels import NOISE, cluster_sizes
+from harness.core.labels import NOISE
 from harness.core.protocol import Protocol
+from harness.core.text import counted
 from harness.preparation import Recipe
 
 SURVIVAL = "survival"
@@ -34,7 +39,7 @@ SURVIVAL = "survival"
 
 @dataclass(frozen=True, eq=False)
 class Findings:
-    """``names`` is by cluster number. ``outcomes`` is by column, with survival under "survival".
+    """``outcomes`` is by column, with survival under "survival".
 
     ``truth`` counts levels × clusters. It and ``survival_curves`` are empty without such columns.
     """
@@ -55,13 +60,60 @@ class Findings:
     clusters: tuple[Cluster, ...]
     flags: tuple[Flag, ...]
     seconds: dict[str, float]
-    names: tuple[str, ...]
     profiles: pd.DataFrame
     outcomes: dict[str, Comparison]
     survival_curves: pd.DataFrame
     time_name: str
     truth: pd.DataFrame
     truth_name: str
+    labels: dict[str, str]
+    units: dict[str, str]
+    given_names: dict[int, str] = field(default_factory=dict)
+
+    @cached_property
+    def marks(self) -> tuple[str, ...]:
+        """What sets each cluster apart, such as "high crp, low albumin"."""
+        return cluster_names(self.profiles, len(self.clusters), self.labels)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Each cluster's given name or, without one, its marks."""
+        return tuple(self.given_names.get(c, marks) for c, marks in enumerate(self.marks))
+
+    def label(self, column: str) -> str:
+        return self.labels.get(column, column)
+
+    def label_with_unit(self, column: str) -> str:
+        label, unit = self.label(column), self.units.get(column, "")
+        return (
+            label
+            if not unit or f"({unit})" in label or f"[{unit}]" in label
+            else f"{label} ({unit})"
+        )
+
+    def renamed(
+        self,
+        names: Mapping[Any, str] | Sequence[str],
+        labels: Mapping[str, str],
+        units: Mapping[str, str],
+    ) -> "Findings":
+        """With these names for clusters, and labels and units for columns, beside earlier ones."""
+        pairs = names.items() if isinstance(names, Mapping) else enumerate(names)
+        given = {str(number): str(name) for number, name in pairs}
+        if unknown := sorted(given.keys() - set(map(str, range(len(self.clusters))))):
+            raise HarnessError(
+                f"There is no cluster {unknown[0]} to name: the run has "
+                f"{counted(len(self.clusters), 'cluster')}, numbered from 0."
+            )
+        columns = [*self.features, *(column.name for column in self.columns)]
+        for column in (*labels, *units):
+            require_choice("A column to label", column, list(dict.fromkeys(columns)))
+        return replace(
+            self,
+            given_names=self.given_names | {int(number): name for number, name in given.items()},
+            labels=self.labels | {column: str(text) for column, text in labels.items()},
+            units=self.units | {column: str(text) for column, text in units.items()},
+        )
 
     @property
     def n_noise(self) -> int:
@@ -108,13 +160,14 @@ def interpret(result: Result) -> Findings:
         clusters=result.clusters,
         flags=result.flags,
         seconds=result.seconds,
-        names=cluster_names(profiles, cluster_sizes(result.labels)),
         profiles=profiles,
         outcomes=holm(outcomes),
         survival_curves=curves,
         time_name=str(cohort.survival.time.name) if cohort.survival else "",
         truth=_cross(cohort.truth, used, groups),
         truth_name="" if cohort.truth is None else str(cohort.truth.name or ""),
+        labels=cohort.labels,
+        units=cohort.units,
     )
 
 

@@ -118,13 +118,17 @@ def _score_flags(scores: Scores, stability: Stability | None) -> Iterator[Flag]:
 def _assignments(
     prepared: Prepared, clustering: Clustering, scores: Scores, stability: Stability | None
 ) -> Assignments:
-    """Confidence is the largest membership or, without memberships, the bootstrap loyalty."""
+    """Confidence is the largest membership or, without memberships, the share of resamples
+    in which the row stayed with its cluster.
+    """
     placed, used = clustering.placed, prepared.used
     confidence = np.full(len(placed.labels), np.nan)
     if placed.memberships is not None:
         confidence = placed.memberships.max(axis=1)
     elif stability is not None:
-        confidence = np.where(placed.labels == NOISE, np.nan, stability.loyalty[placed.nearest])
+        confidence = np.where(
+            placed.labels == NOISE, np.nan, stability.stayed_share[placed.nearest]
+        )
     return Assignments(
         spread(placed.labels, used, NOISE),
         used,

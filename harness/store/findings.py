@@ -47,12 +47,10 @@ def _plain(value: Any) -> Any:
     if isinstance(value, np.generic):
         return _plain(value.item())
     if isinstance(value, np.ndarray):
-        cells = np.where(np.isfinite(value), value, None) if value.dtype.kind == "f" else value
-        dtype = value.dtype.name if value.dtype.kind in "biuf" else "object"
-        return {
-            "dtype": dtype,
-            "values": _plain(cells.tolist()) if dtype == "object" else cells.tolist(),
-        }
+        if value.dtype.kind not in "biuf":
+            return {"dtype": "object", "values": _plain(value.tolist())}
+        cells = np.where(np.isfinite(value), value, np.array(None))
+        return {"dtype": value.dtype.name, "values": cells.tolist()}
     if isinstance(value, pd.DataFrame):
         columns = [_plain(column.to_numpy()) for _, column in value.items()]
         index = None if value.index.equals(pd.RangeIndex(len(value))) else value.index.tolist()
@@ -78,8 +76,10 @@ def _typed(value: Any, hint: Any) -> Any:
     if origin is dict:
         return {parts[0](key): _typed(item, parts[1]) for key, item in value.items()}
     if origin in (list, tuple):
-        hints = parts if origin is tuple and ... not in parts else parts[:1] * len(value)
-        return origin(map(_typed, value, hints))
+        each = parts if origin is tuple and ... not in parts else parts[:1] * len(value)
+        return origin(map(_typed, value, each))
+    if hasattr(hint, "_fields"):  # A named tuple.
+        return origin(*map(_typed, value, get_type_hints(hint).values()))
     if is_dataclass(hint):
         hints = get_type_hints(hint)
         return origin(**{name: _typed(value[name], hints[name]) for name in hints if name in value})

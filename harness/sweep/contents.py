@@ -1,6 +1,7 @@
 """The files of one run, whether a command or a program asks for them."""
 
 import json
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
@@ -57,15 +58,16 @@ def save(result: Result, path: Path, figures: Figures) -> None:
         folder.write(RunContents(job, result, record, Shared()).files(), replace=True)
 
 
-def rewrite_report(path: Path) -> None:
+def rewrite_report(path: Path, rename: Callable[[Findings], Findings]) -> None:
     """From what the run's folder holds; nothing is fitted, and the data is not needed."""
     found, seen = read_findings(path)
-    record = read_json(path / RECORD)
+    found, record = rename(found), read_json(path / RECORD)
+    record |= result_record(found, seen.advice)
     drawn = record["config"]["figures"]
     folder = RunFolder(path, record["identity"]["run"])
     with folder.claimed():
         files = _rendered(found, seen, record, Figures(drawn["format"], drawn["dpi"]), Shared())
-        folder.write(files, replace=True)
+        folder.write({**files, RECORD: json_text(record).encode()}, replace=True)
 
 
 def _rendered(

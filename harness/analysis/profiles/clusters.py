@@ -49,9 +49,11 @@ def profile_table(features: pd.DataFrame, used: ndarray, groups: Groups) -> pd.D
     return table.iloc[order].reset_index(drop=True)
 
 
-def cluster_names(profiles: pd.DataFrame, sizes: ndarray) -> tuple[str, ...]:
+def cluster_names(
+    profiles: pd.DataFrame, n_clusters: int, labels: dict[str, str]
+) -> tuple[str, ...]:
     """Such as "high crp, low albumin": up to three marks, the strongest first."""
-    if len(sizes) == 1 and not (profiles["cluster"] == "noise").any():
+    if n_clusters == 1 and not (profiles["cluster"] == "noise").any():
         return ("all rows",)
     overall = profiles["median"].where(profiles["cluster"] == ALL).ffill()
     # The median must not disagree, or one wild value could name a cluster.
@@ -64,14 +66,13 @@ def cluster_names(profiles: pd.DataFrame, sizes: ndarray) -> tuple[str, ...]:
     words: dict[str, list[str]] = {cluster: [] for cluster in profiles["cluster"].unique()}
     for mark in strongest.groupby("cluster").head(NAME_PARTS).itertuples():
         side = "high" if mark.shift > 0 else "low"
-        words[mark.cluster].append(
-            f"{mark.feature} = {mark.level}" if mark.level else f"{side} {mark.feature}"
-        )
+        label = labels.get(mark.feature, mark.feature)
+        words[mark.cluster].append(f"{label} = {mark.level}" if mark.level else f"{side} {label}")
     return tuple(
         ", ".join(words[str(cluster)]) or "near the overall means"
         if str(cluster) in words
         else "too small to describe"
-        for cluster in range(len(sizes))
+        for cluster in range(n_clusters)
     )
 
 
