@@ -1,17 +1,17 @@
 """From prepared features to the final partition. Truth and outcomes cannot reach this module."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
-from harness.algorithms import DBSCAN
 from harness.algorithms.fitting import configured
+from harness.algorithms.traits import traits_of
 from harness.analysis.assignment.model import Model, Placement
-from harness.core.errors import HarnessError
 from harness.core.flag import Flag
+from harness.core.labels import number_by_size
 from harness.core.method import Method, Range
 from harness.core.partition import Partition
 from harness.core.protocol import Protocol
@@ -20,9 +20,6 @@ from harness.preparation import Prepared
 from harness.search.borders import Borders, borders
 from harness.search.defects import defect
 from harness.search.tuning import Search, fit_with, tune
-
-# The most rows for DBSCAN with a given eps, which cannot work on a sample.
-DENSITY_ROWS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +49,9 @@ class Clustering:
 
 def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -> Clustering:
     points = prepared.points
-    limit = _sample_limit(method, len(points), protocol)
+    if method.labels is not None:
+        return _given(prepared, method, protocol, seed)
+    limit = traits_of(method.estimator).rows_to_fit(len(points), protocol.max_rows, method.space)
     sample, rows = points.sample(limit, seed), points.sample_rows(limit, seed)
     search = tune(sample, method, seed) if method.space or method.candidates else None
     chosen: dict[str, Any] = {}
@@ -68,13 +67,13 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
         partition = Partition(np.zeros(len(sample), np.int64))
         flags.append(search.no_valid_trial())
 
-    refitted = sample is not points and getattr(partition.estimator, "linear_time", False)
+    refitted = sample is not points and traits_of(partition.estimator).linear_time
     if refitted:
         whole = fit_with(method, chosen, points, seed)
         partition = Partition(whole.labels[rows], whole.estimator)
     model, placed = Model.learn(prepared.recipe, points, sample, partition)
     if sample is not points:
-        flags.append(_sample_flag(len(sample), len(points), refitted))
+        flags.append(_sample_flag(len(sample), len(points), refitted, model.rule.description))
     params, estimator = {**method.fixed, **chosen}, None
     if partition.estimator is not None:
         estimator = configured(method.estimator, params)
@@ -88,16 +87,18 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
     )  # fmt: skip
 
 
-def _sample_limit(method: Method, n_rows: int, protocol: Protocol) -> int:
-    """A sample is thinner than the whole, so an eps that the user chose needs every row."""
-    if not (isinstance(method.estimator, DBSCAN) and "eps" in method.fixed):
-        return protocol.max_rows
-    if n_rows > DENSITY_ROWS:
-        raise HarnessError(
-            f"DBSCAN with a given eps takes at most {DENSITY_ROWS:,} rows, not {n_rows:,}. "
-            "Leave eps out, and it is tuned on a sample."
-        )
-    return n_rows
+def _given(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -> Clustering:
+    """Ready-made labels, judged as any partition is and never changed."""
+    points, labels = prepared.points, number_by_size(method.labels[prepared.used])[0]
+    sample = points.sample(protocol.max_rows, seed)
+    rows = points.sample_rows(protocol.max_rows, seed)
+    model, placed = Model.learn(prepared.recipe, points, sample, Partition(labels[rows]))
+    model = replace(model, numbering=np.arange(labels.max() + 1))
+    return Clustering(
+        method.name, dict(method.fixed), None, None, None, sample, rows, model,
+        replace(placed, labels=labels), borders(sample, labels[rows]),
+        tuple(filter(None, [defect(Partition(labels))])),
+    )  # fmt: skip
 
 
 def _range_flags(method: Method, chosen: dict[str, Any]) -> Iterator[Flag]:
@@ -110,11 +111,11 @@ def _range_flags(method: Method, chosen: dict[str, Any]) -> Iterator[Flag]:
         )
 
 
-def _sample_flag(n_sample: int, n_rows: int, refitted: bool) -> Flag:
+def _sample_flag(n_sample: int, n_rows: int, refitted: bool, rule: str) -> Flag:
     rest = (
         "the final fit uses every row"
         if refitted
-        else "so does the fit, and each other row takes the cluster of its nearest sampled row"
+        else f"so does the fit, and each other row takes {rule}"
     )
     return Flag(
         "sampled", f"Tuning and stability use a sample of {n_sample:,} of {n_rows:,} rows; {rest}."

@@ -67,6 +67,10 @@ class Method:
     candidates: tuple["Method", ...] = ()
     max_columns: int | None = None
     only_with: str | None = None
+    # Takes a seed and gives an Optuna sampler. None is an even opening, then TPE.
+    sampler: Any = None
+    # Ready-made labels, one for each input row, in place of an estimator.
+    labels: Any = None
 
     def __post_init__(self) -> None:
         if self.max_columns is not None:

@@ -15,16 +15,19 @@ class Protocol:
     """``n_resamples`` bootstraps for stability, and ``gap_references`` for the gap statistic.
 
     Either may be 0 to skip it. Past ``max_rows``, tuning and stability use a seeded sample.
+    ``n_reselections`` makes the whole choice again on that many subsamples.
     """
 
     n_resamples: int = 100
     gap_references: int = 100
     max_rows: int = 3000
+    n_reselections: int = 0
 
     def __post_init__(self) -> None:
         require_count("protocol.n_resamples", self.n_resamples, 0)
         require_count("protocol.gap_references", self.gap_references, 0)
         require_count("protocol.max_rows", self.max_rows, MIN_ROWS)
+        require_count("protocol.n_reselections", self.n_reselections, 0)
         if self.gap_references == 1:
             raise HarnessError("protocol.gap_references must be 0, or at least 2 for an error bar.")
         if self.max_rows > QUADRATIC_ROWS:

@@ -13,6 +13,7 @@ from scipy.spatial.distance import squareform
 
 from harness.core.checks import require_choice
 from harness.core.errors import HarnessError
+from harness.core.measured import Measured
 from harness.core.protocol import QUADRATIC_ROWS
 from harness.core.seeds import generator
 from harness.core.threads import parallel_map
@@ -46,12 +47,15 @@ class Points:
     """A finite matrix, its metric, and a memory of what has been derived from them.
 
     One distance matrix, neighbour graph or tree then serves every trial, resample and algorithm.
-    Treat every array that it hands out as read-only.
+    Treat every array that it hands out as read-only. ``measured`` holds the same rows before
+    imputation and coding, where those changed anything.
     """
 
-    def __init__(self, X: ndarray, metric: str = "euclidean") -> None:
+    def __init__(
+        self, X: ndarray, metric: str = "euclidean", measured: Measured | None = None
+    ) -> None:
         self.X = np.require(X, np.float64, ["C", "W", "A"])  # One layout, so one compilation.
-        self.metric = metric
+        self.metric, self.measured = metric, measured
         self._origin: tuple[Points, ndarray] | None = None
         self._memory: dict[Hashable, Any] = {}
         self._locks: dict[Hashable, threading.Lock] = {}
@@ -74,6 +78,10 @@ class Points:
             )
         return cls(matrix, metric)
 
+    def __reduce__(self) -> tuple[type["Points"], tuple]:
+        """A copy or a pickle has the rows alone: what was derived from them can be again."""
+        return Points, (self.X, self.metric, self.measured)
+
     def __len__(self) -> int:
         return len(self.X)
 
@@ -84,9 +92,13 @@ class Points:
                 self._memory[key] = compute()
             return self._memory[key]
 
+    def take(self, rows: ndarray) -> "Points":
+        """Any rows, repeats too, sharing nothing with these."""
+        return Points(self.X[rows], self.metric, self.measured and self.measured.take(rows))
+
     def subset(self, rows: ndarray) -> "Points":
         """``rows`` are distinct."""
-        part = Points(self.X[rows], self.metric)
+        part = self.take(rows)
         if len(self) <= MATRIX_ROWS:
             part._origin = (self, rows)
         return part
@@ -102,7 +114,7 @@ class Points:
             return self
         return self.remember(
             ("sample", limit, seed),
-            lambda: Points(self.X[self.sample_rows(limit, seed)], self.metric),
+            lambda: self.take(self.sample_rows(limit, seed)),
         )
 
     @property

@@ -8,7 +8,8 @@ from numpy import ndarray
 from harness.core.labels import NOISE
 from harness.core.partition import Partition
 from harness.geometry.points import Points
-from harness.metrics.internal import separation, variance_ratio
+from harness.metrics import INTERNAL
+from harness.metrics.silhouette_width import SILHOUETTE
 from harness.search import borders as border_cuts
 
 Objective = Callable[[Points, Partition], float]
@@ -17,18 +18,6 @@ NEIGHBOURS = 10
 LEAK_PENALTY = 20.0
 # Small, since at full weight the Brier score would also vote for fewer clusters.
 BRIER_WEIGHT = 0.05
-
-
-def silhouette(points: Points, partition: Partition) -> float:
-    return separation(points, partition.labels).silhouette
-
-
-def dunn(points: Points, partition: Partition) -> float:
-    return separation(points, partition.labels).dunn
-
-
-def calinski_harabasz(points: Points, partition: Partition) -> float:
-    return variance_ratio(points, partition.labels)
 
 
 def neighbour_graph(points: Points, partition: Partition) -> float:
@@ -58,7 +47,7 @@ def calibrated_silhouette(points: Points, partition: Partition) -> float:
     around = _neighbour_labels(points, partition.labels)
     observed = (around[:, :, None] == np.arange(shares.shape[1])).mean(axis=1)
     brier = float(np.square(shares - observed).sum(axis=1).mean())
-    return silhouette(points, partition) - BRIER_WEIGHT * brier
+    return SILHOUETTE.objective(points, partition) - BRIER_WEIGHT * brier
 
 
 def bic(points: Points, partition: Partition) -> float:
@@ -71,17 +60,9 @@ def _neighbour_labels(points: Points, labels: ndarray) -> ndarray:
     return labels[points.neighbours(min(NEIGHBOURS, len(points) // 4))[0]]
 
 
-OBJECTIVES: dict[str, Objective] = {
+OBJECTIVES: dict[str, Objective] = {metric.key: metric.objective for metric in INTERNAL} | {
     objective.__name__: objective
-    for objective in (
-        silhouette,
-        calinski_harabasz,
-        dunn,
-        neighbour_graph,
-        borders,
-        calibrated_silhouette,
-        bic,
-    )
+    for objective in (neighbour_graph, borders, calibrated_silhouette, bic)
 }
 # The fitted attribute without which an objective cannot be computed.
 NEEDS = {"calibrated_silhouette": "memberships_", "bic": "bic_"}

@@ -61,12 +61,12 @@ def test_suite_shapes_have_clusters(shared):
     assert sum(harness.assess(X).kind == "clusters" for X in synthetic) >= 23
 
 
-def test_the_verdict_is_computed_once_and_ignores_the_threads(monkeypatch):
+def test_the_verdict_ignores_the_threads(monkeypatch):
     X = blobs(0, apart=2)[0]
     points = Points(X)
-    assert verdict.assess(points, 0) is verdict.assess(points, 0)
+    threaded = verdict.assess(points, 0)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert verdict.assess(Points(X), 0) == verdict.assess(points, 0)
+    assert verdict.assess(Points(X), 0) == threaded
 
 
 def test_the_null_explains_the_scores_of_a_single_population():

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy import ndarray
 
-from harness.algorithms import DBSCAN, HDBSCAN
-from harness.analysis.assignment.rules import Rule
+from harness.algorithms.rules import Rule, rule_of
+from harness.algorithms.traits import traits_of
 from harness.core.labels import NOISE, number_by_size
 from harness.core.partition import Partition
 from harness.geometry.points import Points
@@ -51,14 +51,14 @@ class Model:
         """The model for a partition of ``sample``, and its placement of all of ``points``."""
         lengths = sample.neighbours(1)[1]
         spacing = np.quantile(lengths, 0.99) or sample.sample(1000, 0).distance_quantile(0.0)
-        noisy = isinstance(partition.estimator, DBSCAN | HDBSCAN) or partition.noise_fraction > 0
-        rule = Rule.of(partition.estimator)
+        noisy = traits_of(partition.estimator).makes_noise or partition.noise_fraction > 0
+        rule = rule_of(partition, sample)
         numbering = np.arange(rule.n_outputs or partition.n_clusters)
         model = cls(
             recipe, rule, sample.X, partition.labels, REACH * float(spacing), noisy, numbering,
             remote_rows=sample.X[:0],
         )  # fmt: skip
-        placed = model.place(points.X, np.arange(len(points)) if sample is points else None)
+        placed = model.place(points, np.arange(len(points)) if sample is points else None)
         labels, order = number_by_size(placed.labels)
         numbering = np.full(len(numbering), NOISE)
         numbering[order] = np.arange(len(order))
@@ -70,14 +70,18 @@ class Model:
     def n_clusters(self) -> int:
         return int(self.numbering.max(initial=NOISE)) + 1
 
-    def place(self, X: ndarray, same_as: ndarray | None = None) -> Placement:
+    def place(self, points: Points | ndarray, same_as: ndarray | None = None) -> Placement:
         """Label prepared rows. ``same_as`` spares the search when they are the model's own."""
+        points = points if isinstance(points, Points) else Points(points, self.recipe.metric)
+        X = points.X
         if same_as is None:
             found = Points(self.rows, self.recipe.metric).nearest_to(X)
             nearest, lengths = found[0][:, 0], found[1][:, 0]
         else:
             nearest, lengths = same_as, np.zeros(len(X))
-        labels, shares = self.rule.apply(X, self.row_labels[nearest])
+        labels, shares = self.rule.apply(
+            points if isinstance(self.rule, Rule) else X, self.row_labels[nearest]
+        )
         # A training row keeps its label even where it is tied between two centres.
         labels = np.where(lengths <= 1e-9 * self.reach, self.row_labels[nearest], labels)
         remote = lengths > self.reach

@@ -62,11 +62,7 @@ class Verdict:
 
 
 def assess(points: Points, seed: int) -> Verdict:
-    """Computed once for the points and seed, however many runs ask."""
-    return points.remember(("verdict", seed), lambda: _assess(points.sample(MAX_ROWS, seed), seed))
-
-
-def _assess(points: Points, seed: int) -> Verdict:
+    points = points.sample(MAX_ROWS, seed)
     n, rng = len(points), generator(seed, "verdict")
     if (population := Population.like(points.X, rng)) is None:
         return Verdict("none", 1.0, "There are too few distinct rows to show any groups.", n)
