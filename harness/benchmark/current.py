@@ -31,7 +31,7 @@ def current_runs(runs: Iterable[StoredRun]) -> list[StoredRun]:
         [run for run in kept if "seed" in run.params],
         lambda r: (r.tags[BOARD], r.tags[ROW], r.params["seed"], r.params.get("dataset.seed")),
     )
-    return [max(group, key=lambda run: (run.finished, run.asked)) for group in attempts]
+    return [max(group, key=lambda run: (run.finished, run.requested_at)) for group in attempts]
 
 
 def _latest(
@@ -40,6 +40,6 @@ def _latest(
     """Within each group, the runs whose ``tag`` is that of the group's latest."""
     kept = []
     for group in grouped(runs, key):
-        latest = max(group, key=lambda run: run.asked).tags[tag]
+        latest = max(group, key=lambda run: run.requested_at).tags[tag]
         kept += [run for run in group if run.tags[tag] == latest]
     return kept

@@ -1,4 +1,4 @@
-"""Thresholds on stored runs, for a user's own CI. docs/gates.md has the file format."""
+"""Thresholds on stored runs, for a user's own CI. docs/comparing.md has the file format."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -128,19 +128,19 @@ def _judge(gate: Gate, runs: list[StoredRun]) -> Iterator[tuple[bool, str]]:
 def _judge_metric(
     metric: str, limits: Mapping[str, float], over: str, runs: list[StoredRun]
 ) -> tuple[bool, str]:
-    if lacking := [run for run in runs if metric not in run.metrics]:
-        hint = nearest_name(metric, runs[0].metrics) if metric not in METRICS else ""
+    if lacking := [run for run in runs if metric not in run.all_metrics]:
+        hint = nearest_name(metric, runs[0].all_metrics) if metric not in METRICS else ""
         return False, f"{metric} is undefined for {_seeds(lacking)}. {hint}".strip()
 
     def within(value: float) -> bool:
         return limits.get("min", value) <= value <= limits.get("max", value)
 
     wanted = ", ".join(f"{side} {limit}" for side, limit in limits.items())
-    values = [run.metrics[metric] for run in runs]
+    values = [run.all_metrics[metric] for run in runs]
     if over == "mean":
         return within(fmean(values)), f"mean {metric} is {fmean(values):.6g} ({wanted})"
-    misses = [run for run in runs if not within(run.metrics[metric])]
-    shown = [run.metrics[metric] for run in misses] or values
+    misses = [run for run in runs if not within(run.all_metrics[metric])]
+    shown = [run.all_metrics[metric] for run in misses] or values
     span = " to ".join(dict.fromkeys(f"{value:.6g}" for value in (min(shown), max(shown))))
     return not misses, f"{metric} is {span} for {_seeds(misses or runs)} ({wanted})"
 

@@ -23,8 +23,9 @@ def report(options: Namespace) -> int:
     write_whole(file, files["report.html"])
     print(f"Report: {file}")
     try:
+        names = {id_: name for name, id_ in store.experiments().items()}
         for own in grouped(runs, lambda run: run.experiment_id):
-            name = options.experiment or store.experiment_name(own[0].experiment_id)
+            name = options.experiment or names[own[0].experiment_id]
             log_summary(store, name, own, files if len(own) == len(runs) else None)
     except StoreError as error:  # A colleague's store may be read-only.
         print(f"warning: the report was not logged. {error}", file=sys.stderr)

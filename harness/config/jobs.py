@@ -17,7 +17,7 @@ from harness.core.job import Figures, Job
 from harness.core.protocol import Preparation, Protocol
 
 # The rest say where a result goes, not what it is.
-DECISIVE = ("dataset", "preprocess", "algorithm", "protocol", "figures", "seed")
+IDENTIFYING_SETTINGS = ("dataset", "preprocess", "algorithm", "protocol", "figures", "seed")
 
 
 def job_from(config: Mapping[str, Any], choices: Mapping[str, str], command: str) -> Job:
@@ -29,7 +29,7 @@ def job_from(config: Mapping[str, Any], choices: Mapping[str, str], command: str
         raise HarnessError("experiment needs a name.")
     preparation = typed(Preparation, config["preprocess"], "preprocess.")
     dataset = {key: value for key, value in config["dataset"].items() if key != "prepare"}
-    record = {key: config[key] for key in DECISIVE}
+    record = {key: config[key] for key in IDENTIFYING_SETTINGS}
     record |= {"dataset": dataset, "preprocess": asdict(preparation)}
     return Job(
         dataset=choices["dataset"],

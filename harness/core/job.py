@@ -42,7 +42,10 @@ class Figures:
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """``config`` is the record of everything that decides the result; nothing is read from it."""
+    """``config`` is the record of everything that decides the result; nothing is read from it.
+
+    ``variant`` tells the run from others of its data set, algorithm and seed, such as ``eps=1.5``.
+    """
 
     dataset: str
     load: Callable[..., Cohort]
@@ -56,3 +59,4 @@ class Job:
     force: bool
     config: Mapping[str, Any]
     command: str
+    variant: str = ""

@@ -9,7 +9,7 @@ import pandas as pd
 from harness.analysis.stability import DOUBTFUL
 from harness.benchmark.formats import caption, cells, formatted
 from harness.benchmark.leaderboard import Board
-from harness.cohorts.tables.checks import counted
+from harness.core.text import counted
 from harness.report import agreement, drawings
 from harness.report.agreement import Artifacts
 from harness.report.answer import CAUTION, VERDICTS

@@ -46,7 +46,8 @@ def log_summary(
     datasets = sorted({run.tags["dataset_name"] for run in runs})
     name = f"summary / {', '.join(datasets)[:120]} / {len(runs)} run{'s' * (len(runs) > 1)}"
     tags = {RUN: identity, FORMAT: str(FORMAT_VERSION), "mlflow.note.content": _description(runs)}
-    store.write(experiment, Entry(name, tags, artifacts=files or sweep_files(store, runs)))
+    entry = Entry(name, tags, artifacts=files or sweep_files(store, runs))
+    store.present(store.experiment_id(experiment), store.write(experiment, entry))
 
 
 def is_sweep_report(file: Path) -> bool:

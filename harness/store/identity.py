@@ -51,12 +51,18 @@ def digest(value: Any) -> str:
 def cohort_digest(cohort: Cohort) -> str:
     """Of every value that a run reads, in order, and of what was said about them."""
     survival = (cohort.survival.time, cohort.survival.event) if cohort.survival else ()
-    parts = (cohort.features, cohort.truth, cohort.ids, cohort.outcomes, *survival)
+    study = (cohort.outcomes, cohort.covariates, cohort.treatment, *survival)
+    parts = (cohort.features, cohort.truth, cohort.ids, *study)
     values = (
         b"" if part is None else pd.util.hash_pandas_object(part, index=False).to_numpy().tobytes()
         for part in parts
     )
-    return _hash([repr((list(cohort.features), cohort.columns, cohort.flags)).encode(), *values])
+    described = (
+        list(cohort.features), cohort.columns, cohort.flags, cohort.labels, cohort.units,
+        cohort.reading, cohort.survival and cohort.survival.unit,
+        None if cohort.treatment is None else list(cohort.treatment.cat.categories),
+    )  # fmt: skip
+    return _hash([repr(described).encode(), *values])
 
 
 @cache

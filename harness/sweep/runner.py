@@ -9,15 +9,16 @@ from harness.core.cohort import Cohort
 from harness.core.errors import HarnessError
 from harness.core.job import Job
 from harness.core.protocol import Preparation
+from harness.core.shared import Shared
 from harness.preparation import Prepared, prepare
 from harness.store.folder import RECORD, RESULTS, RunFolder, folder_words
 from harness.store.formats import read_json
 from harness.store.identity import Identity, cohort_digest, digest
 from harness.store.record import Record, job_record, title
-from harness.store.tracking.entries import board_of, failed_entry, finished_entry
+from harness.store.tracking.entries import board_of, failed_entry, finished_entry, uploads
 from harness.store.tracking.location import Location
 from harness.store.tracking.runs import BOARD
-from harness.store.tracking.store import Store, StoreError
+from harness.store.tracking.store import Entry, Store, StoreError
 from harness.sweep.outcome import Outcome, explain
 
 # From this many cells, steps are long enough to be announced.
@@ -34,7 +35,7 @@ class _Loaded:
     key: str
     cohort: Cohort
     digest: str
-    prepared: dict[tuple[Preparation, int], Prepared] = field(default_factory=dict)
+    prepared: dict[tuple[Preparation, int], tuple[Prepared, Shared]] = field(default_factory=dict)
 
 
 class Runner:
@@ -60,11 +61,12 @@ class Runner:
         planned = None
         try:
             planned, folder = self._plan(job)
-            name = title(planned)
+            name = _title(job, planned)
             with folder.claimed():
                 if job.force or (record := folder.finished()) is None:
                     computing = True
-                    record = self._compute(job, planned, folder)
+                    folder.write(self._files(job, planned), replace=job.force)
+                    record = read_json(folder.path / RECORD)
         except (Exception, SystemExit) as error:  # A plug-in may raise anything.
             problem = self.location.redact(explain(error))
             kind = UNREADABLE if planned is None else type(error).__name__ * computing
@@ -87,7 +89,7 @@ class Runner:
             except StoreError as error:
                 problem, waited = str(error), time.monotonic() - started
                 self._outage = (started + PATIENCE * waited * (waited > 1), problem)
-            except Exception as error:  # Such as a result file that was edited by hand.
+            except Exception as error:
                 problem = f"{outcome.title}: {explain(error)}. force=true makes its files anew."
         return replace(outcome, status="unlogged", problem=problem) if outcome.ok else outcome
 
@@ -136,12 +138,18 @@ class Runner:
             return outcome
         if outcome.record is None or outcome.folder is None:
             # So that a gate sees the failure, and not an older success.
-            self.store.write(job.experiment, failed_entry(self._plan(job)[0], outcome.error))
+            planned = self._plan(job)[0]
+            entry = failed_entry(_title(job, planned), planned, outcome.error)
+            self.store.write(job.experiment, entry)
             return outcome
-        with RunFolder(outcome.folder, outcome.run).claimed():
+        with (folder := RunFolder(outcome.folder, outcome.run)).claimed():
             if not job.force and self.store.keep(job.experiment, outcome.run):
                 return outcome
-            self.store.write(job.experiment, finished_entry(outcome.record, outcome.folder))
+            # What a user has added to a file is theirs, and must not leave the machine.
+            files = folder.as_written(uploads(outcome.record["files"]).values())
+            files = files or self._files(job, self._plan(job)[0])
+            entry = finished_entry(outcome.title, outcome.record, files)
+            self.store.write(job.experiment, _with_picture(entry))
         return replace(outcome, status="logged") if outcome.status == "skipped" else outcome
 
     def _outdate(self, job: Job) -> None:
@@ -155,9 +163,9 @@ class Runner:
         if earlier := next((run for run in stored if run.tags.get(BOARD) == board), None):
             identity = Identity.of(job, UNREADABLE, UNREADABLE)
             record = job_record(job, earlier.tags["dataset_name"], identity)
-            self.store.write(job.experiment, failed_entry(record, UNREADABLE))
+            self.store.write(job.experiment, failed_entry(_title(job), record, UNREADABLE))
 
-    def _compute(self, job: Job, planned: Record, folder: RunFolder) -> Record:
+    def _files(self, job: Job, planned: Record) -> dict[str, bytes]:
         from harness.analysis import evaluate_prepared
         from harness.sweep.contents import run_files
 
@@ -170,14 +178,27 @@ class Runner:
         if (key := (job.preparation, job.seed)) not in loaded.prepared:
             announce("preparation")
             loaded.prepared.clear()
-            loaded.prepared[key] = prepare(loaded.cohort.features, job.preparation)
+            loaded.prepared[key] = prepare(loaded.cohort.features, job.preparation), Shared()
+        prepared, shared = loaded.prepared[key]
         result = evaluate_prepared(
-            loaded.cohort, loaded.prepared[key], job.method, job.protocol, job.seed, announce
+            loaded.cohort, prepared, job.method, job.protocol, job.seed, announce, shared
         )
         announce("files")
-        folder.write(run_files(job, result, planned), replace=job.force)
-        return read_json(folder.path / RECORD)
+        return run_files(job, result, planned, shared)
 
 
-def _title(job: Job) -> str:
-    return f"{job.dataset} / {job.method.name} / seed {job.seed}"
+def _title(job: Job, record: Record | None = None) -> str:
+    name = title(record) if record else f"{job.dataset} / {job.method.name} / seed {job.seed}"
+    return " / ".join(filter(None, [name, job.variant]))
+
+
+def _with_picture(entry: Entry) -> Entry:
+    """When runs are compared, MLflow shows only top-level files, and no run's name above them."""
+    from harness.report.figures.caption import captioned
+
+    pictures = {
+        name.replace("plots/pca", "clusters"): captioned(image, entry.name)
+        for name, image in entry.artifacts.items()
+        if name.startswith("plots/pca.")
+    }
+    return replace(entry, artifacts={**entry.artifacts, **pictures})

@@ -35,12 +35,16 @@ def test_a_run_logs_what_is_needed_to_judge_and_repeat_it(cli, workdir):
     assert read_result("out")["metrics"].items() <= metrics.items()
     assert {
         "silhouette", "n_negative", "dunn", "calinski_harabasz", "ari", "nmi", "stability",
-        "stability_min", "n_clusters", "noise_fraction", "seconds/fit", "cluster_2/size",
-        "cluster_2/silhouette", "cluster_2/stability",
+        "stability_min", "n_clusters", "noise_fraction", "seconds/fit",
     } <= metrics.keys()  # fmt: skip
+    assert not [name for name in metrics if name.startswith("cluster_")]
+    (dataset,) = (given.dataset for given in run.inputs.dataset_inputs)
+    assert (dataset.name, dataset.digest) == ("phenotypes", params["data_digest"])
     history = client.get_metric_history(run.info.run_id, "trial_score")
-    assert sorted(point.step for point in history) == list(range(9))
-    assert {"config", "result", "labels"} <= artifacts(client, run, None)
+    scores = [trial["score"] for trial in read_result("out")["trials"]]
+    assert [point.value for point in sorted(history, key=lambda point: point.step)][:9] == scores
+    assert metrics["trial_score"] == max(scores) != scores[-1]
+    assert {"config", "result", "labels", "clusters"} <= artifacts(client, run, None)
     assert "trials" in artifacts(client, run, "tables")
     plots = {"pca", "silhouette", "stability", "tuning", "elbow_and_gap"}
     assert plots <= artifacts(client, run, "plots")

@@ -13,7 +13,7 @@ from harness.store import identity
 from harness.store.sources import source_of
 from harness.store.tracking.runs import RUN
 from tests.support import read_result
-from tests.sweeps.support import CHEAP, FATED, KMEANS, PLUGINS, audit, client, logged
+from tests.sweeps.support import CHEAP, FATED, KMEANS, PLUGINS, artifacts, audit, client, logged
 
 TABLE = ("dataset=table", "dataset.path=cohort.csv", "algorithm=kmeans", "algorithm.n_clusters=3")
 
@@ -74,7 +74,7 @@ def test_changed_code_is_computed_anew_and_never_mixed(cli, workdir, monkeypatch
     monkeypatch.setattr(identity, "PACKAGE", workdir / "copy")
     monkeypatch.setattr(identity, "code_digest", identity.code_digest.__wrapped__)
     assert "skipped" in cli(*KMEANS).out
-    with (workdir / "copy/kernels/kmeans.py").open("a") as file:
+    with (workdir / "copy/geometry/kernels/kmeans.py").open("a") as file:
         file.write("# changed\n")
     assert "skipped" not in cli(*KMEANS).out
     assert ranked_seeds(cli) == 1
@@ -97,6 +97,25 @@ def test_a_plugin_is_known_by_every_file_that_it_imports(tmp_path, monkeypatch, 
     assert source_of("factory.make") == before
     (tmp_path / edited).write_text("K = 3\n")
     assert source_of("factory.make") != before
+
+
+@pytest.mark.parametrize("edited", ["helper.py", "tools/deep.py", "tools/inner/far.py"])
+def test_a_plugin_is_known_by_its_helpers_elsewhere_on_the_path(tmp_path, monkeypatch, edited):
+    files = {
+        "mine/plugin.py": "import helper",
+        "lib/helper.py": "from tools.deep import K",
+        "lib/tools/deep.py": "from .inner import far",
+        "lib/tools/inner/__init__.py": "raise SystemExit('never run')",
+        "lib/tools/inner/far.py": "from .. import deep",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    for folder in ("mine", "lib"):
+        monkeypatch.syspath_prepend(tmp_path / folder)
+    before = source_of("plugin.make")
+    (tmp_path / "lib" / edited).write_text(files[f"lib/{edited}"] + "\nK = 3")
+    assert len(before) == len(files) and source_of("plugin.make") != before
 
 
 def test_an_edited_plugin_is_computed_anew(cli, monkeypatch):
@@ -146,6 +165,46 @@ def test_lost_files_are_made_again_and_edited_ones_kept(cli):
     assert cli(*KMEANS, "output=out").code == 0
     assert read_result("out")["metrics"] == metrics and Path("out/assignments.csv").exists()
     assert Path("out/config.yaml").read_text() == "mine"
+
+
+def test_damaged_files_are_mended_and_no_edit_is_lost(cli):
+    cli(*KMEANS, "output=out")
+    cut = [Path("out", name) for name in ("model/arrays.npz", "plots/pca.png", "assignments.csv")]
+    before = {file: file.read_bytes() for file in [*cut, Path("out/model/model.json")]}
+    for file in cut:
+        file.write_bytes(before[file][:100])
+    Path("out/model/model.json").write_text("mine")
+    assert "skipped" not in cli(*KMEANS, "output=out").out
+    assert {file: file.read_bytes() for file in before} == before
+    assert Path("out/model/model.json.edited").read_text() == "mine"
+    assert "skipped" in cli(*KMEANS, "output=out").out
+
+
+def test_only_what_the_run_wrote_is_uploaded(cli, workdir):
+    cli(*KMEANS, "output=out")
+    clusters = (artifacts(logged(workdir)[0]) / "tables/clusters.csv").read_bytes()
+    edited = ("tables/clusters.csv", "report.html", "assignments.csv", "tables/notes.csv")
+    for name in edited:
+        with Path("out", name).open("a") as file:
+            file.write("PATIENT-17\n")
+    for experiment in ("second", "third"):  # The edits are new, and then known.
+        assert cli(*KMEANS, "output=out", f"experiment={experiment}").code == 0
+        [run] = logged(workdir, experiment)
+        assert (artifacts(run) / "tables/clusters.csv").read_bytes() == clusters
+    stored = [file for file in Path("mlruns").rglob("*") if file.is_file()]
+    assert not [file for file in stored if b"PATIENT-17" in file.read_bytes()]
+    assert all("PATIENT-17" in Path("out", name).read_text() for name in edited)
+
+
+@pytest.mark.parametrize("damage", [Path.unlink, lambda file: shutil.rmtree(file.parents[1]), None])
+def test_lost_artifacts_are_logged_again(cli, workdir, damage):
+    cli(*KMEANS)
+    plot = artifacts(logged(workdir)[0]) / "plots/pca.png"
+    content = plot.read_bytes()
+    damage(plot) if damage else plot.write_bytes(content[:50])
+    assert "1 logged from disk" in cli("-m", *KMEANS).out
+    [run] = logged(workdir)
+    assert (artifacts(run) / "plots/pca.png").read_bytes() == content
 
 
 def test_neither_a_users_files_nor_another_runs_are_overwritten(cli):

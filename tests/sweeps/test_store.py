@@ -2,14 +2,17 @@
 
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 
 from harness.core.resources import CONF
+from harness.store.tracking import direct
+from harness.store.tracking.database import MOVABLE_ARTIFACTS_TAG
 from harness.store.tracking.location import Location
 from harness.store.tracking.runs import RUN
 from harness.store.tracking.store import Entry, Store
@@ -28,6 +31,8 @@ from tests.sweeps.support import (
 
 WRITER = """
 import sys
+from harness.store.tracking import direct
+from harness.store.tracking.database import MOVABLE_ARTIFACTS_TAG
 from harness.store.tracking.location import Location
 from harness.store.tracking.store import Entry, Store
 store = Store(Location.of(), create=True)
@@ -110,6 +115,74 @@ def test_reading_the_file_gives_what_mlflow_gives(workdir):
 
     assert len(seen(store)) == 2 and seen(store) == seen(through_mlflow)
     assert store.chosen_experiments(None) == through_mlflow.chosen_experiments(None)
+
+
+def test_the_direct_queries_know_the_installed_mlflow(workdir):
+    assert direct.is_known(workdir / "mlruns/mlflow.db")
+
+
+def test_a_new_store_is_closed_before_it_is_renamed(tmp_path, monkeypatch):
+    if not (descriptors := Path("/proc/self/fd")).is_dir():
+        pytest.skip("needs /proc")
+    rename, open_files = Path.replace, []
+
+    def watched(file, target):
+        open_files.append([link.resolve().name for link in descriptors.iterdir()])
+        return rename(file, target)
+
+    monkeypatch.setattr(Path, "replace", watched)
+    Store(Location.sqlite(tmp_path / "mlflow.db"), create=True)
+    assert open_files and "partial" not in str(open_files)
+
+
+@pytest.fixture(scope="module")
+def older_store(tmp_path_factory):
+    """MLflow's own migrations, stopped at the schema of its release 2.22."""
+    from alembic import command
+    from mlflow.store.db.utils import _get_alembic_config
+    from mlflow.store.tracking.dbmodels.initial_models import Base
+    from sqlalchemy import create_engine
+
+    uri = f"sqlite:///{(file := tmp_path_factory.mktemp('older') / 'mlflow.db')}"
+    Base.metadata.create_all(create_engine(uri))
+    command.upgrade(_get_alembic_config(uri), "0584bdc529eb")
+    return file
+
+
+@pytest.mark.parametrize("arguments", [KMEANS, ["leaderboard"], ["report"], ["ui", "--port", "0"]])
+def test_an_older_mlflows_store_is_left_untouched(cli, older_store, arguments):
+    shutil.copy(older_store, "mlruns/mlflow.db")
+    done = cli(*arguments)
+    assert done.code != 0 and "mlflow db upgrade sqlite:///" in done.err
+    assert Path("mlruns/mlflow.db").read_bytes() == older_store.read_bytes()
+
+
+def test_our_own_older_store_is_backed_up_and_upgraded(cli, workdir, older_store):
+    shutil.copy(older_store, file := Path("mlruns/mlflow.db"))
+    with closing(sqlite3.connect(file)) as connection, connection:
+        connection.execute(
+            "INSERT INTO experiments (experiment_id, name, artifact_location, lifecycle_stage) "
+            "VALUES (0, 'Default', ?, 'active')",
+            [Location.of().artifacts.as_uri()],
+        )
+        connection.execute("INSERT INTO experiment_tags VALUES (?, ?, 0)", MOVABLE_ARTIFACTS_TAG)
+    before = file.read_bytes()
+    assert cli(*KMEANS).code == 0
+    audit(workdir, 1)
+    assert [backup.read_bytes() for backup in Path("mlruns").glob("*.backup")] == [before]
+
+
+def test_every_experiment_is_listed_past_mlflows_first_page(workdir):
+    with closing(sqlite3.connect("mlruns/mlflow.db")) as connection, connection:
+        connection.executemany(
+            "INSERT INTO experiments (name, artifact_location, lifecycle_stage) "
+            "VALUES (?, ?, 'active')",
+            [(f"study {number}", workdir.as_uri()) for number in range(1100)],
+        )
+    Store(Location.of()).write("study 1099", Entry("a", {RUN: "a"}))
+    through_mlflow = Store(Location(Location.of().uri, None))
+    assert len(ids := through_mlflow.chosen_experiments(None)) == 1101
+    assert len(through_mlflow.runs(ids)) == 1
 
 
 def test_a_damaged_store_is_named_and_the_result_kept(cli):

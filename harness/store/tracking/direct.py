@@ -1,7 +1,7 @@
 """Look up runs in a SQLite store without MLflow.
 
 Importing MLflow takes longer than a whole repeated sweep or leaderboard does this way, and its
-search builds an object for every value.
+search builds an object for every value. Any schema that is not listed goes through MLflow.
 """
 
 import sqlite3
@@ -12,6 +12,8 @@ from pathlib import Path
 from harness.store.tracking.runs import RUN, StoredRun
 
 WAIT_SECONDS = 60
+# The revisions of MLflow's tables that these queries are tested on.
+SCHEMAS = {"a8f7c2d654e9"}  # MLflow 3.19
 
 
 @contextmanager
@@ -20,6 +22,14 @@ def transaction(database: Path) -> Iterator[sqlite3.Connection]:
     with closing(sqlite3.connect(uri, timeout=WAIT_SECONDS, uri=True)) as connection, connection:
         connection.execute("BEGIN")
         yield connection
+
+
+def is_known(database: Path) -> bool:
+    with transaction(database) as connection:
+        tables = connection.execute("SELECT 1 FROM sqlite_master WHERE name = 'alembic_version'")
+        return bool(tables.fetchone()) and any(
+            schema in SCHEMAS for (schema,) in connection.execute("SELECT * FROM alembic_version")
+        )
 
 
 def experiments(database: Path) -> dict[str, str]:

@@ -1,64 +1,82 @@
 """What MLflow is told about a run: aggregates, plots and bare labels, and no id or cell value."""
 
+import io
 import json
-from collections.abc import Mapping
-from pathlib import Path
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import pandas as pd
 
 from harness.store.formats import json_text
 from harness.store.identity import digest
-from harness.store.record import Record, title, without_details
+from harness.store.record import Record, without_details
 from harness.store.tracking import runs
 from harness.store.tracking.store import Entry
 
-SHARED = ("plots/", "tables/", "report.html", "config.yaml")
-# The most clusters that get metrics of their own; tables/clusters.csv has them all.
-CLUSTER_METRICS = 20
+UPLOADED = ("plots/", "tables/", "report.html", "config.yaml", "study.log")
+# A file in this folder is the shareable form of the one with the same name outside it.
+SHAREABLE = "shared/"
+ASSIGNMENTS = "assignments.csv"
+# The most clusters whose scores are logged; tables/clusters.csv has them all.
+LOGGED_CLUSTERS = 20
 PARAM_LENGTH = 6000
 
 
-def finished_entry(record: Record, folder: Path) -> Entry:
-    clusters = record["clusters"]
-    sizes = [str(cluster["size"]) for cluster in clusters[:CLUSTER_METRICS]]
+def uploads(names: Collection[str]) -> dict[str, str]:
+    """For each artifact, the file of the run that it is made from."""
+    sources = {name: name for name in names if name.startswith(UPLOADED)}
+    sources |= {n.removeprefix(SHAREABLE): n for n in names if n.startswith(SHAREABLE)}
+    return sources | {"labels.csv": ASSIGNMENTS}
+
+
+def finished_entry(name: str, record: Record, files: Mapping[str, bytes]) -> Entry:
+    """``files`` holds those that ``uploads`` names, as the run wrote them."""
+    artifacts = {path: files[source] for path, source in uploads(record["files"]).items()}
+    record = without_details(record)
+    clusters = record["clusters"][:LOGGED_CLUSTERS]
+    sizes = [str(cluster["size"]) for cluster in clusters]
+    scores = [
+        {key: own[key] for key in ("size", "silhouette", "stability") if own[key] is not None}
+        for own in clusters
+    ]
     tags = _tags(record) | {
         "fitted_algorithm": record["fitted_algorithm"],
         "verdict": record["verdict"]["kind"],
         "flags": ",".join(dict.fromkeys(flag["code"] for flag in record["flags"])),
-        "sizes": "/".join(sizes + ["…"] * (len(clusters) > len(sizes))),
+        "sizes": "/".join(sizes + ["…"] * (len(record["clusters"]) > len(sizes))),
         "mlflow.note.content": _description(record),
+        runs.CLUSTERS: json.dumps(scores),
     }
     metrics = {
         **record["metrics"],
         **{f"seconds/{step}": seconds for step, seconds in record["seconds"].items()},
-        **{
-            f"cluster_{cluster['number']}/{name}": cluster[name]
-            for cluster in clusters[:CLUSTER_METRICS]
-            for name in ("size", "silhouette", "stability")
-            if cluster[name] is not None
-        },
     }
-    scores = {i: t["score"] for i, t in enumerate(record["trials"]) if t["score"] is not None}
-    labels = pd.read_csv(folder / "assignments.csv", usecols=["cluster"])
-    artifacts = {
-        "result.json": json_text(without_details(record)).encode(),
+    labels = pd.read_csv(io.BytesIO(files[ASSIGNMENTS]), usecols=["cluster"])
+    artifacts |= {
+        "result.json": json_text(record).encode(),
         "labels.csv": labels.to_csv(index=False).encode(),
-        **{
-            name: (folder / name).read_bytes()
-            for name in record["files"]
-            if name.startswith(SHARED)
-        },
     }
-    params = _params(record) | {name: _text(value) for name, value in record["params"].items()}
-    seconds = sum(record["seconds"].values())
-    return Entry(title(record), tags, params, metrics, {"trial_score": scores}, artifacts, seconds)
+    params = _params(record) | {key: _text(value) for key, value in record["params"].items()}
+    return Entry(
+        name, tags, params, metrics, {"trial_score": _trial_scores(record["trials"])}, artifacts,
+        sum(record["seconds"].values()), dataset=_dataset(record),
+    )  # fmt: skip
 
 
-def failed_entry(record: Record, error: str) -> Entry:
+def failed_entry(name: str, record: Record, error: str) -> Entry:
     """Only the kind of error is logged, since its message may quote the data."""
     tags = _tags(record) | {"error": error}
-    return Entry(title(record), tags, _params(record), status="FAILED")
+    return Entry(name, tags, _params(record), status="FAILED", dataset=_dataset(record))
+
+
+def _trial_scores(trials: list[dict[str, Any]]) -> dict[int, float]:
+    """By trial, and then the best once more, since MLflow shows a metric's last step."""
+    scores = {i: trial["score"] for i, trial in enumerate(trials) if trial["score"] is not None}
+    return scores and scores | {len(trials): max(scores.values())}
+
+
+def _dataset(record: Record) -> tuple[str, str]:
+    return record["name"][:500], record["identity"]["data"]
 
 
 def board_of(dataset: str, config: Mapping[str, Any]) -> str:

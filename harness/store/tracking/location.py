@@ -42,6 +42,10 @@ class Location:
     def is_server(self) -> bool:
         return "://" in self.uri and not self.uri.startswith(("sqlite", "file"))
 
+    @property
+    def is_database(self) -> bool:
+        return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
+
     def redact(self, text: str) -> str:
         """``text`` without the credentials of this or any other URI."""
         # Not by `urlsplit`: a password is often pasted with its `/`, `#` or `[` unescaped.

@@ -1,7 +1,9 @@
 """A run as it is read back from the store, and the tags that organise runs."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 # Digests; see `Identity`.
 RUN = "harness.run"
@@ -12,8 +14,10 @@ PLUGIN = "harness.plugin"
 BOARD = "harness.board"
 ROW = "harness.row"
 # When a command last asked for this run, whether it was then computed or skipped.
-ASKED = "harness.asked"
+REQUESTED_AT = "harness.asked"
 FORMAT = "harness.format_version"
+# JSON of each cluster's scores. As metrics, they would bury the main scores when runs are compared.
+CLUSTERS = "harness.clusters"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +34,17 @@ class StoredRun:
         return self.status == "FINISHED"
 
     @property
-    def asked(self) -> float:
-        return float(self.tags[ASKED])
+    def requested_at(self) -> float:
+        return float(self.tags[REQUESTED_AT])
+
+    @cached_property
+    def all_metrics(self) -> dict[str, float]:
+        """With each cluster's own, under names such as ``cluster_1/stability``."""
+        clusters = json.loads(self.tags.get(CLUSTERS, "[]"))
+        return {
+            **self.metrics,
+            **{f"cluster_{i}/{k}": v for i, own in enumerate(clusters) for k, v in own.items()},
+        }
 
     @property
     def flags(self) -> list[str]:

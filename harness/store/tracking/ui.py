@@ -11,21 +11,22 @@ from http.client import HTTPConnection
 
 from harness.core.errors import HarnessError
 from harness.store.tracking.location import Location
-from harness.store.tracking.store import Store
+from harness.store.tracking.store import Store, StoreError
+from harness.store.tracking.views import runs_page
 
 HOST = "127.0.0.1"
 USUAL_PORT = 5000
 START_SECONDS = 120
 
 
-def runs_page(experiment_id: str) -> str:
-    """Without ``workflowType``, MLflow opens on its tracing view and shows no runs."""
-    return f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
-
-
 def serve(location: Location, experiment: str | None, port: int | None) -> int:
     """Print the link to the runs table, and serve until interrupted."""
-    page = runs_page(Store(location).chosen_experiments(experiment)[0])
+    store = Store(location)
+    store.connect()  # The server would migrate a store that this refuses.
+    experiment_id = store.chosen_experiments(experiment)[0]
+    with suppress(StoreError):  # A colleague's store may be read-only.
+        store.present(experiment_id)
+    page = f"/{runs_page(experiment_id)}"
     if location.uri.startswith(("http://", "https://")):
         print(f"The runs are on a server: {str(location).rstrip('/')}{page}")
         return 0
