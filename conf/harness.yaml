@@ -15,6 +15,7 @@ protocol:
   n_resamples: 100
   gap_references: 100
   max_rows: 3000
+  n_reselections: 0 # Make the whole choice again on this many subsamples; each costs one search.
 
 figures:
   format: png # or svg

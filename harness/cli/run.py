@@ -6,7 +6,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
@@ -48,9 +48,9 @@ def run(options: Namespace) -> int:
     from harness.cli.launch import Sweep
     from harness.sweep.runner import Runner
 
-    runner = Runner(Location.of(), options.multirun)
     if not options.multirun:
-        return _single(runner, jobs[0])
+        return _single(jobs[0])
+    runner = Runner(Location.of(), sweep=True)
     outcomes = Sweep(runner, jobs).run(launcher)
     outcomes += [Outcome("failed", "")] * (len(sweep) - len(jobs))
     try:
@@ -77,13 +77,22 @@ def _valid_jobs(composer: Composer, sweep: list[list[str]]) -> list["Job"]:
     return jobs
 
 
-def _single(runner: "Runner", job: "Job") -> int:
+def _single(job: "Job") -> int:
     from harness.cli.summary import run_summary
+    from harness.sweep.runner import Runner
 
-    outcome = runner.run(job)
+    answered = False
+
+    def answer(record: dict[str, Any]) -> None:
+        nonlocal answered
+        if not answered:
+            print(run_summary(record), flush=True)
+        answered = True
+
+    outcome = Runner(Location.of(), sweep=False, on_answer=answer).run(job)
     if outcome.record is None:
         raise HarnessError(outcome.problem)
-    print(run_summary(outcome.record))
+    answer(outcome.record)
     if outcome.status == "skipped":
         print("Already finished, so skipped; force=true runs it again.")
     print(f"Files: {outcome.folder}")

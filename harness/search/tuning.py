@@ -10,6 +10,7 @@ import numpy as np
 
 from harness.algorithms.base import Clusterer
 from harness.algorithms.fitting import configured, fit, map_fits
+from harness.algorithms.traits import traits_of
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
 from harness.core.method import Method
@@ -95,7 +96,7 @@ def tune(points: Points, method: Method, seed: int) -> Search:
 def _suits(candidate: Method, points: Points) -> bool:
     if points.X.shape[1] > (candidate.max_columns or math.inf):
         return False
-    if points.manhattan and getattr(candidate.estimator, "euclidean_only", False):
+    if points.manhattan and traits_of(candidate.estimator).euclidean_only:
         return False
     return candidate.only_with in (None, "gower" if points.manhattan else "euclidean")
 

@@ -39,13 +39,11 @@ class RunContents:
             **{f"model/{name}": data for name, data in model_files(model).items()},
             **_rendered(self._found, self._seen, record, job.figures, self._shared),
         }
+        if record["trials"]:
+            from harness.search.study import study_file
+
+            files["study.log"] = study_file(record["trials"], record["objective"])
         return {**files, RECORD: json_text({**record, "files": list(files)}).encode()}
-
-
-def run_files(
-    job: Job, result: Result, record: Record, shared: Shared | None = None
-) -> dict[str, bytes]:
-    return RunContents(job, result, record, shared or Shared()).files()
 
 
 def save(result: Result, path: Path, figures: Figures) -> None:

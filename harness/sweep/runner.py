@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -39,10 +40,18 @@ class _Loaded:
 
 
 class Runner:
-    """In a ``sweep``, ``output`` is the parent of the runs' folders and not the folder itself."""
+    """In a ``sweep``, ``output`` is the parent of the runs' folders and not the folder itself.
 
-    def __init__(self, location: Location, sweep: bool) -> None:
-        self.location, self.sweep = location, sweep
+    ``on_answer`` gets each new record before its figures are drawn and it is stored.
+    """
+
+    def __init__(
+        self,
+        location: Location,
+        sweep: bool,
+        on_answer: Callable[[Record], object] = lambda record: None,
+    ) -> None:
+        self.location, self.sweep, self._on_answer = location, sweep, on_answer
         self._loaded: _Loaded | None = None
         self._sources: dict[str, str] = {}
         self._outage = (0.0, "")  # Until when, and why.
@@ -167,7 +176,7 @@ class Runner:
 
     def _files(self, job: Job, planned: Record) -> dict[str, bytes]:
         from harness.analysis import evaluate_prepared
-        from harness.sweep.contents import run_files
+        from harness.sweep.contents import RunContents
 
         loaded = self._load(job)
 
@@ -183,8 +192,10 @@ class Runner:
         result = evaluate_prepared(
             loaded.cohort, prepared, job.method, job.protocol, job.seed, announce, shared
         )
+        contents = RunContents(job, result, planned, shared)
+        self._on_answer(contents.record)
         announce("files")
-        return run_files(job, result, planned, shared)
+        return contents.files()
 
 
 def _title(job: Job, record: Record | None = None) -> str:
