@@ -1,6 +1,5 @@
 """All that is said of a run, in one plain value. Words, tables and pages are made from it alone."""
 
-import json
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,15 +11,14 @@ import pandas as pd
 from numpy import ndarray
 
 from harness.analysis.choice import Choice
-from harness.analysis.outcomes.comparisons import Comparison, compare, holm
-from harness.analysis.outcomes.survival import compare_survival
+from harness.analysis.outcomes.compare import SURVIVAL, compare_outcomes, labelled
+from harness.analysis.outcomes.comparisons import Comparison
 from harness.analysis.profiles.clusters import cluster_names, profile_table
 from harness.analysis.profiles.disclosure import (
     Groups,
     described_groups,
     group_name,
     level_counts,
-    published,
 )
 from harness.analysis.result import Result
 from harness.analysis.scores import Cluster
@@ -29,19 +27,16 @@ from harness.core.checks import require_choice
 from harness.core.cohort import Column
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
-from harness.core.labels import NOISE
 from harness.core.protocol import Protocol
 from harness.core.text import counted
 from harness.preparation import Recipe
-
-SURVIVAL = "survival"
 
 
 @dataclass(frozen=True, eq=False)
 class Findings:
     """``outcomes`` is by column, with survival under "survival".
 
-    ``truth`` counts levels × clusters. It and ``survival_curves`` are empty without such columns.
+    ``truth`` counts levels × clusters. It is empty without such a column.
     """
 
     n_rows: int
@@ -62,8 +57,6 @@ class Findings:
     seconds: dict[str, float]
     profiles: pd.DataFrame
     outcomes: dict[str, Comparison]
-    survival_curves: pd.DataFrame
-    time_name: str
     truth: pd.DataFrame
     truth_name: str
     labels: dict[str, str]
@@ -119,12 +112,13 @@ class Findings:
     def n_noise(self) -> int:
         return self.n_used - sum(cluster.size for cluster in self.clusters)
 
-    def outcome_records(self) -> dict[str, dict[str, Any]]:
-        """As ``result.json`` holds them."""
-        return {
-            name: vars(found) | {"groups": _records(found.groups)}
-            for name, found in self.outcomes.items()
-        }
+    @property
+    def survival_curves(self) -> pd.DataFrame:
+        return self.outcomes[SURVIVAL].curves if SURVIVAL in self.outcomes else pd.DataFrame()
+
+    @property
+    def labelled_outcomes(self) -> dict[str, Comparison]:
+        return labelled(self.outcomes, self.label_with_unit)
 
 
 def interpret(result: Result) -> Findings:
@@ -134,15 +128,7 @@ def interpret(result: Result) -> Findings:
     """
     cohort, used = result.cohort, result.prepared.used
     groups = described_groups(result.labels, used)
-    clusters = {cluster: rows for cluster, rows in groups.items() if cluster != NOISE}
     profiles = profile_table(cohort.features, used, groups)
-    columns = {} if cohort.outcomes is None else dict(cohort.outcomes.items())
-    outcomes = {str(name): compare(c, clusters, result.seed) for name, c in columns.items()}
-    curves = pd.DataFrame()
-    if cohort.survival:
-        if SURVIVAL in outcomes:
-            outcomes[f"{SURVIVAL} (column)"] = outcomes.pop(SURVIVAL)
-        outcomes[SURVIVAL], curves = compare_survival(cohort.survival, clusters)
     return Findings(
         n_rows=len(used),
         n_used=len(result.prepared.points),
@@ -161,9 +147,7 @@ def interpret(result: Result) -> Findings:
         flags=result.flags,
         seconds=result.seconds,
         profiles=profiles,
-        outcomes=holm(outcomes),
-        survival_curves=curves,
-        time_name=str(cohort.survival.time.name) if cohort.survival else "",
+        outcomes=compare_outcomes(cohort, result.labels, used, result.seed),
         truth=_cross(cohort.truth, used, groups),
         truth_name="" if cohort.truth is None else str(cohort.truth.name or ""),
         labels=cohort.labels,
@@ -192,8 +176,3 @@ def _cross(truth: pd.Series | None, used: ndarray, groups: Groups) -> pd.DataFra
         return pd.DataFrame()
     counts = level_counts(truth, [np.flatnonzero(used), *groups.values()])[0]
     return counts.iloc[1:].set_axis(list(map(group_name, groups))).T
-
-
-def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
-    """By way of JSON, in which an undefined value becomes null."""
-    return json.loads(published(table).to_json(orient="records"))

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
 from markupsafe import Markup
 
 from harness.analysis.diagnostics import Diagnostics
@@ -16,7 +15,7 @@ from harness.analysis.profiles.moments import SKEWED
 from harness.core.job import Figures
 from harness.core.labels import NOISE
 from harness.core.shared import Shared
-from harness.report import drawings
+from harness.report import drawings, outcomes
 from harness.report.figures.gallery import run_figures
 from harness.report.methods import Methods, settings_text
 from harness.report.notebook import summary_html
@@ -54,6 +53,7 @@ def report_files(
         files["plots/profiles.svg"] = drawings.heat_map(
             table.shifts, DARKEST_SHIFT, "Standard deviations from the overall mean", swatches, 1
         )
+    sources = {name: data_uri(image) for name, image in images.items()}
     overall = found.metrics.get("silhouette")
     files["report.html"] = fill(
         "run.html",
@@ -64,14 +64,14 @@ def report_files(
         kind=found.verdict.kind,
         summary=summary_html(found),
         has_details=any(flag.detail for flag in found.flags),
-        images={name: data_uri(image) for name, image in images.items()},
+        images=sources,
         settings_text=settings_text,
         advice=_advice(seen.advice),
         overall_reading=None if overall is None else silhouette_reading(overall),
         groups=groups,
         table_one=table,
         heat_map=files.get("plots/profiles.svg"),
-        outcomes={name: (c, _shown(c.groups)) for name, c in found.outcomes.items()},
+        outcomes=outcomes.section({"": found.labelled_outcomes}, groups, sources),
         truth=found.truth[[name for name in found.truth if name in groups]],
         data=data.html,
         methods=Methods(found, seen, record["versions"]),
@@ -92,13 +92,6 @@ def _groups(found: Findings) -> dict[str, dict[str, Any]]:
     if noise := found.n_noise:
         groups["noise"] = {"label": "noise", "name": "", "colour": colour(NOISE), "size": noise}
     return groups
-
-
-def _shown(estimates: pd.DataFrame) -> list[dict[str, Any]]:
-    """Of two levels the second alone, such as "yes", since the other follows from it."""
-    rows = [row for row in estimates.to_dict("records") if row["cluster"] < SHOWN]
-    levels = list(dict.fromkeys(row.get("level") for row in rows))
-    return [row for row in rows if len(levels) != 2 or row["level"] == levels[1]]
 
 
 def _advice(advice: Advice | None) -> dict[int, list[str]]:

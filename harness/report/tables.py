@@ -12,6 +12,7 @@ from harness.analysis.profiles.description import Description
 from harness.analysis.profiles.disclosure import published
 from harness.analysis.profiles.moments import SKEWED
 from harness.analysis.scores import Cluster
+from harness.report import outcomes
 from harness.report.palette import SHOWN
 from harness.report.wording import DASH, fixed, percent
 
@@ -82,20 +83,12 @@ def table_one(profiles: pd.DataFrame, description: Description) -> TableOne:
 
 def finding_tables(found: Findings) -> dict[str, pd.DataFrame]:
     """By file name. Only those that have something to say."""
-    tests = [
-        {"outcome": name} | {key: value for key, value in vars(c).items() if key != "groups"}
-        for name, c in found.outcomes.items()
-    ]
-    tables = {"profiles": published(found.profiles), "outcome_tests": pd.DataFrame(tests)}
+    tables = {"profiles": published(found.profiles)}
     clusters = pd.DataFrame(map(vars, found.clusters), columns=[f.name for f in fields(Cluster)])
     tables["clusters"] = clusters.assign(name=found.names)
     trials = pd.json_normalize(list(map(vars, found.choice.trials)))
     tables["trials"] = trials.rename_axis("trial").reset_index()
-    if found.outcomes:
-        estimates = {name: published(c.groups) for name, c in found.outcomes.items()}
-        tables["outcomes"] = pd.concat(estimates, names=["outcome", None]).reset_index("outcome")
-    if len(curves := found.survival_curves):
-        tables["survival"] = published(curves).assign(time=curves["time"])
+    tables |= outcomes.tables(found.outcomes, shared=True)
     tables["truth"] = found.truth.reset_index(names="truth")
     return {name: table for name, table in tables.items() if len(table) or name == "clusters"}
 

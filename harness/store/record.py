@@ -31,6 +31,8 @@ def job_record(job: Job, name: str, identity: Identity) -> Record:
 
 
 def result_record(found: "Findings", advice: "Advice | None") -> Record:
+    from harness.analysis.outcomes.records import outcome_records
+
     choice = found.choice
     return {
         "n_rows": found.n_rows,
@@ -54,13 +56,17 @@ def result_record(found: "Findings", advice: "Advice | None") -> Record:
         "trials": [asdict(trial) for trial in choice.trials],
         "advice": _advice(advice) if advice else None,
         "seconds": found.seconds,
-        "outcomes": found.outcome_records(),
+        "outcomes": outcome_records(found.outcomes),
     }
 
 
 def without_details(record: Record) -> Record:
     """The record as it may leave the machine: no id, row number or cell value."""
     flags = [{"code": flag["code"], "message": flag["message"]} for flag in record["flags"]]
+    if record.get("outcomes"):
+        from harness.analysis.outcomes.records import shareable
+
+        record = record | {"outcomes": shareable(record["outcomes"])}
     return {**record, "flags": flags}
 
 

@@ -1,7 +1,7 @@
 """Kaplan–Meier curves for each cluster, and the log-rank test between them."""
 
 import warnings
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,56 +13,72 @@ from harness.analysis.profiles.description import round_step
 from harness.analysis.profiles.disclosure import LEAST_ROWS, Groups, decimals_for
 from harness.core.cohort import Survival
 
-# Curves are given at round times, since the time of each step is one patient's own.
+# Others may see a curve at round times only, since the time of each step is one patient's own.
 GRID_STEPS = 300
+# A cluster with more distinct times has its curve at this many of them.
+OWN_TIMES = 5_000
 TIMES_AT_ONCE = 50_000
 
 
-def compare_survival(survival: Survival, clusters: Groups) -> tuple[Comparison, pd.DataFrame]:
-    """The comparison, and each cluster's curve for as long as five of its rows are at risk."""
+def compare_survival(survival: Survival, clusters: Groups) -> Comparison:
+    """``curves`` has each cluster's at its own times, to the last, and at round times."""
     time, event = survival.time.to_numpy(float), survival.event.to_numpy(float)
     if not (clusters := with_known_values(clusters, ~np.isnan(time + event))):
-        return Comparison(pd.DataFrame(), undefined=TOO_FEW), pd.DataFrame()
+        return Comparison(pd.DataFrame(), undefined=TOO_FEW)
     times = [np.sort(time[rows]) for rows in clusters.values()]
     events = [np.sort(time[rows][event[rows] == 1]) for rows in clusters.values()]
-    horizon = max(own[-LEAST_ROWS] for own in times) or 1.0
+    horizon = max(own[-LEAST_ROWS:][0] for own in times) or 1.0
     step = round_step(horizon, GRID_STEPS)
-    grid = np.round(np.arange(horizon // step + 1) * step, 12)
-    curves, medians = [], []
-    for (cluster, rows), own in zip(clusters.items(), times, strict=True):
-        estimate = stats.ecdf(stats.CensoredData.right_censored(time[rows], event[rows] == 0)).sf
-        curves.append(_curve(cluster, estimate, own, grid[grid <= own[-LEAST_ROWS]]))
-        halved = estimate.quantiles[estimate.probabilities <= 0.5 + 1e-12]
-        medians.append(halved[0] if len(halved) and halved[0] <= own[-LEAST_ROWS] else np.nan)
-    groups = pd.DataFrame(
-        {
-            "cluster": list(clusters),
-            "n": list(map(len, times)),
-            "events": list(map(len, events)),
-            "median": medians,
-            "decimals": decimals_for(np.array(horizon / 3)),
-        }
+    grid = np.round(np.arange(min(max(map(np.max, times)), 10 * horizon) // step + 2) * step, 12)
+    curves, groups = [], []
+    for (cluster, rows), own, ended in zip(clusters.items(), times, events, strict=True):
+        steps = _steps(time[rows], event[rows])
+        curves.append(_curve(cluster, steps, own, grid))
+        medians = {name.replace("survival", "median"): _median(steps[name]) for name in steps}
+        groups.append(
+            {"cluster": cluster, "n": len(own), "events": len(ended), **medians}
+            | {"decimals": int(decimals_for(np.fmin(horizon, medians["median"]) / 3))}
+            | {"private": len(own) < LEAST_ROWS}
+            | {"private_after": own[-LEAST_ROWS:][0]}
+        )
+    return replace(
+        _log_rank(pd.DataFrame(groups), times, events),
+        curves=pd.concat(curves, ignore_index=True),
+        time_name=str(survival.time.name),
+        time_unit=survival.unit,
     )
-    return _log_rank(groups, times, events), pd.concat(curves, ignore_index=True)
 
 
-def _curve(cluster: int, estimate: Any, times: ndarray, grid: ndarray) -> pd.DataFrame:
+def _steps(time: ndarray, event: ndarray) -> pd.DataFrame:
+    """The estimate and its log-log band, by time. The band is undefined at 0 and 1."""
+    estimate = stats.ecdf(stats.CensoredData.right_censored(time, event == 0)).sf
     with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        band = estimate.confidence_interval(CONFIDENCE, method="log-log")  # NaN at 0 and 1.
-    surviving = estimate.evaluate(grid)
+        band = estimate.confidence_interval(CONFIDENCE, method="log-log")
+    surviving = estimate.probabilities
     low, high = (
-        np.where(surviving % 1, end.evaluate(grid), np.nan) for end in (band.low, band.high)
+        np.where(surviving % 1, end.probabilities, np.nan) for end in (band.low, band.high)
     )
-    return pd.DataFrame(
-        {
-            "cluster": cluster,
-            "time": grid,
-            "at_risk": _from(times, grid),
-            "survival": surviving,
-            "survival_low": low,
-            "survival_high": high,
-        }
-    )
+    columns = {"survival": surviving, "survival_low": low, "survival_high": high}
+    return pd.DataFrame(columns, estimate.quantiles)
+
+
+def _median(curve: pd.Series) -> float:
+    """As R prints it: the midpoint where the curve rests on a half and then falls on."""
+    reached, passed = (curve.index[curve < 0.5 + slack] for slack in (1e-9, -1e-9))
+    if not len(reached):
+        return np.nan
+    return float(reached[0] + passed[0]) / 2 if len(passed) else float(reached[0])
+
+
+def _curve(cluster: int, steps: pd.DataFrame, times: ndarray, grid: ndarray) -> pd.DataFrame:
+    own = steps.index[np.linspace(0, len(steps) - 1, OWN_TIMES).round().astype(int)]
+    # One round time past the last row's, so that a curve at round times also falls to 0.
+    moments = np.union1d(own, grid[: grid.searchsorted(times[-1]) + 1])
+    curve = steps.reindex(moments, method="ffill").fillna({"survival": 1.0})
+    curve.insert(0, "at_risk", _from(times, moments))
+    curve = curve.reset_index(names="time").assign(round_time=np.isin(moments, grid))
+    curve.insert(0, "cluster", cluster)
+    return curve
 
 
 def _from(ascending: ndarray, moments: ndarray) -> ndarray:

@@ -12,7 +12,7 @@ from harness.analysis.embeddings import TITLES
 from harness.analysis.findings import Findings
 from harness.core.job import Figures
 from harness.core.shared import Shared
-from harness.report.figures import choices, clusters, cohort
+from harness.report.figures import choices, clusters, cohort, outcomes
 from harness.report.figures.style import render
 from harness.report.figures.verdict import verdict_figure
 
@@ -53,6 +53,6 @@ def run_figures(
         add("linkages", choices.linkages, seen.linkages)
     if "pca_shares" in (learned := found.recipe.constants):
         add("scree", cohort.scree, learned["pca_shares"], len(learned["pca_axes"]))
-    if len(found.survival_curves):
-        add("survival", cohort.survival, found.survival_curves, found.time_name)
+    for name, drawing in outcomes.figures({"": found.labelled_outcomes}).items():
+        add(name, *drawing)
     return images
