@@ -3,10 +3,21 @@
 from dataclasses import dataclass
 from typing import Any
 
+from harness.algorithms.traits import traits_of
 from harness.analysis.result import Result
 from harness.analysis.selection import RunnerUp
+from harness.core.citation import Citation
+from harness.metrics import METRICS
 from harness.search.borders import Borders
 from harness.search.tuning import Trial
+
+# The objectives that are no score of their own, as they stand after "the best".
+CRITERIA = {
+    "neighbour_graph": "score for a balanced cut of the nearest-neighbour graph",
+    "calibrated_silhouette": "silhouette width penalised for ill-calibrated memberships",
+    "borders": "score for sparse borders between clusters",
+    "bic": "Bayesian information criterion",
+}
 
 
 @dataclass(frozen=True)
@@ -37,36 +48,48 @@ class Attempt:
 class Choice:
     """``tuned`` names the parameters that a search set, and ``best`` is its place in ``trials``.
 
-    ``among_methods`` is whether the search chose the algorithm too.
+    ``among_methods`` is whether the search chose the algorithm too. ``name`` is the algorithm's
+    in prose, and ``tried`` has that of each one searched.
     """
 
     algorithm: str
-    estimator: str
+    name: str
+    citation: Citation | None
+    repeats: str
     params: dict[str, Any]
     tuned: tuple[str, ...]
     among_methods: bool
     objective: str | None
     trials: tuple[Attempt, ...]
+    tried: dict[str, str]
     best: int | None
     runners_up: tuple[RunnerUp, ...]
     borders: Borders
-    reason: str
+
+    @property
+    def criterion(self) -> str:
+        """The objective in prose."""
+        key = self.objective or ""
+        return METRICS[key].name if key in METRICS else CRITERIA.get(key, key.replace("_", " "))
 
     @classmethod
     def of(cls, result: Result) -> "Choice":
         search, selection = result.clustering.search, result.selection
         trials = search.trials if search else ()
         best = search.ranked[0] if search and search.ranked else None
+        traits = traits_of(estimator := result.clustering.fitted or result.method.estimator)
         return cls(
             algorithm=result.algorithm,
-            estimator=type(result.clustering.fitted).__name__,
+            name=traits.name if estimator else "the search",
+            citation=traits.citation,
+            repeats=traits.repeats,
             params=result.params,
             tuned=tuple(best.params) if best else (),
             among_methods=bool(result.method.candidates),
             objective=search.objective if search else None,
             trials=tuple(map(Attempt.of, trials)),
+            tried={trial.algorithm: traits_of(trial.method.estimator).name for trial in trials},
             best=trials.index(best) if best else None,
             runners_up=selection.runners_up,
             borders=result.clustering.borders,
-            reason=selection.reason,
         )

@@ -24,7 +24,7 @@ from harness.analysis.result import Result
 from harness.analysis.scores import Cluster
 from harness.analysis.verdict.assessment import Verdict
 from harness.core.checks import require_choice
-from harness.core.cohort import Column
+from harness.core.cohort import Cohort, Column
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
 from harness.core.protocol import Protocol
@@ -56,6 +56,7 @@ class Findings:
     flags: tuple[Flag, ...]
     seconds: dict[str, float]
     profiles: pd.DataFrame
+    other_profiles: pd.DataFrame
     outcomes: dict[str, Comparison]
     truth: pd.DataFrame
     truth_name: str
@@ -109,6 +110,23 @@ class Findings:
         )
 
     @property
+    def strata(self) -> bool:
+        """Whether the clusters only divide the rows, with no evidence of gaps between them."""
+        return self.verdict.kind != "clusters" and len(self.clusters) > 1
+
+    @property
+    def noun(self) -> str:
+        return "stratum" if self.strata else "cluster"
+
+    @property
+    def nouns(self) -> str:
+        return "strata" if self.strata else "clusters"
+
+    @property
+    def why_left_out(self) -> str:
+        return "a missing value" if self.recipe.settings.impute == "complete" else "no measurement"
+
+    @property
     def n_noise(self) -> int:
         return self.n_used - sum(cluster.size for cluster in self.clusters)
 
@@ -147,12 +165,19 @@ def interpret(result: Result) -> Findings:
         flags=result.flags,
         seconds=result.seconds,
         profiles=profiles,
+        other_profiles=_other_profiles(cohort, used, groups),
         outcomes=compare_outcomes(cohort, result.labels, used, result.seed),
         truth=_cross(cohort.truth, used, groups),
         truth_name="" if cohort.truth is None else str(cohort.truth.name or ""),
         labels=cohort.labels,
         units=cohort.units,
     )
+
+
+def _other_profiles(cohort: Cohort, used: ndarray, groups: Groups) -> pd.DataFrame:
+    """Of the covariates and the treatment."""
+    parts = [part for part in (cohort.covariates, cohort.treatment) if part is not None]
+    return profile_table(pd.concat(parts, axis=1), used, groups) if parts else pd.DataFrame()
 
 
 def _feature(column: pd.Series) -> dict[str, Any]:

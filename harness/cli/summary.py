@@ -1,18 +1,23 @@
 """What the terminal says about a run."""
 
 from collections.abc import Iterator
+from itertools import chain
 from textwrap import fill
 
 from harness.core.text import aligned, number
 from harness.store.record import Record, title
 from harness.sweep.outcome import Outcome
 
-SCORES = ("score", "silhouette", "stability", "dunn", "calinski_harabasz", "ari", "nmi")
-BESIDE = {
+# What a score is compared with, and the words for that.
+COMPARED_WITH = {
     "silhouette": {"null_silhouette": "without groups:"},
     "stability": {"null_stability": "without groups:"},
     "ari": {"ari_best_candidate": "best trial, in hindsight:"},
 }
+UNLISTED = (
+    "n_clusters", "noise_fraction", "p_value", "n_negative", "between_over_total", "stability_min",
+    "ari_lost",
+)  # fmt: skip
 LISTED = 30
 
 
@@ -30,7 +35,7 @@ def progress_line(place: int, total: int, outcome: Outcome) -> str:
 def run_summary(record: Record) -> str:
     parts = (
         [title(record)],
-        *(part(record) for part in (_data, _verdict, _method, _clusters, _flags)),
+        *(part(record) for part in (_data, _answer, _method, _clusters, _flags)),
     )
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
@@ -47,10 +52,10 @@ def _data(record: Record) -> Iterator[str]:
     yield _wrapped("preparation: " + _pairs(steps))
 
 
-def _verdict(record: Record) -> Iterator[str]:
-    verdict = record["verdict"]
-    yield f"verdict: {verdict['kind']} (p = {verdict['p_value']:.2g})"
-    yield _wrapped(verdict["sentence"])
+def _answer(record: Record) -> Iterator[str]:
+    answer = record["answer"]
+    yield f"verdict: {record['verdict']['kind']} ({answer['p_value']})"
+    yield from map(_wrapped, [f"{answer['headline']}.", *answer["statements"]])
 
 
 def _method(record: Record) -> Iterator[str]:
@@ -63,10 +68,11 @@ def _method(record: Record) -> Iterator[str]:
         says = {name: advice[f"{name}_k"] for name in ("elbow", "silhouette", "gap")}
         yield "  advisers on k-means: " + ", ".join(f"{n} k = {k}" for n, k in says.items() if k)
     metrics = record["metrics"]
-    for name in (name for name in SCORES if name in metrics):
+    unlisted = {*UNLISTED, *chain.from_iterable(COMPARED_WITH.values())}
+    for name in (name for name in metrics if name not in unlisted):
         beside = "".join(
             f"  ({words} {number(metrics[other])})"
-            for other, words in BESIDE.get(name, {}).items()
+            for other, words in COMPARED_WITH.get(name, {}).items()
             if other in metrics
         )
         yield f"  {name:<18}{number(metrics[name], 4)}{beside}"
@@ -76,12 +82,12 @@ def _method(record: Record) -> Iterator[str]:
 
 def _clusters(record: Record) -> Iterator[str]:
     clusters = record["clusters"]
-    rows = [["cluster", "size", "silhouette", "stability"]] + [
-        [str(c["number"]), f"{c['size']:,}", number(c["silhouette"]), number(c["stability"])]
-        for c in clusters[:LISTED]
-    ]
+    rows = [["cluster", "size", "silhouette", "stability", "how far to trust it"]]
+    for cluster, appraisal in zip(clusters[:LISTED], record["answer"]["appraisals"], strict=False):
+        scores = (number(cluster[name]) for name in ("silhouette", "stability"))
+        rows.append([str(cluster["number"]), f"{cluster['size']:,}", *scores, appraisal["trust"]])
     if noise := record["n_rows_used"] - sum(cluster["size"] for cluster in clusters):
-        rows.append(["noise", f"{noise:,}", "", ""])
+        rows.append(["noise", f"{noise:,}", "", "", ""])
     yield aligned(rows)
     if len(clusters) > LISTED:
         yield f"and {len(clusters) - LISTED} more clusters"
@@ -89,7 +95,8 @@ def _clusters(record: Record) -> Iterator[str]:
 
 def _flags(record: Record) -> Iterator[str]:
     for flag in record["flags"]:
-        yield fill(f"warning: {flag['message']} {flag['detail']}", 100, subsequent_indent="  ")
+        if flag["message"] != record["verdict"]["sentence"]:
+            yield fill(f"warning: {flag['message']} {flag['detail']}", 100, subsequent_indent="  ")
 
 
 def _pairs(values: dict[str, object]) -> str:

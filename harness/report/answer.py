@@ -1,17 +1,22 @@
-"""The answer in plain words: whether there are groups, which, and how far to trust each."""
+"""The answer in plain words: whether there are groups, which, and how far to trust each.
+
+The terminal, the report, the notebook and ``result.json`` all show this one ``Answer``.
+"""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 from harness.analysis.findings import Findings
 from harness.analysis.flags import NO_STRUCTURE, silhouette_reading
-from harness.analysis.outcomes.comparisons import ALPHA
 from harness.analysis.profiles.disclosure import LEAST_ROWS
 from harness.analysis.scores import Cluster
 from harness.analysis.stability import DOUBTFUL, STABLE, reading
+from harness.analysis.verdict.assessment import Verdict
 from harness.core.text import counted
-from harness.report.palette import SHOWN
-from harness.report.wording import fixed, joined, p_phrase, percent
+from harness.report import outcomes
+from harness.report.wording import fixed, joined, percent, sentence_case, simulated_p
+from harness.search.borders import GAP
 from harness.search.defects import smallest_real_cluster
 
 VERDICTS = {
@@ -20,76 +25,119 @@ VERDICTS = {
     "clusters": "Evidence of clusters",
 }
 CAUTION = "They describe this table, and are not shown to be distinct kinds of patient."
+# A border that carries this share of the links across its cluster's middle is hardly a valley.
+FAINT = 0.75
+HOLDS_UP = "Holds up"
 
 
 @dataclass(frozen=True)
 class Appraisal:
-    """One cluster with its scores read out. ``sound`` is false if anything speaks against it."""
+    """A cluster's scores read out, and how far to trust it."""
 
-    cluster: Cluster
-    name: str
     silhouette: str
     stability: str
     trust: str
-    sound: bool
 
 
-def headline(found: Findings) -> str:
-    kind, k = found.verdict.kind, len(found.clusters)
-    if kind != "clusters":
-        return VERDICTS[kind]
-    return f"{VERDICTS[kind]}; this method " + (f"finds {k}" if k > 1 else "misses them")
+@dataclass(frozen=True)
+class Answer:
+    """``p_value`` is the verdict's as it is printed, and ``choice`` says how the method won."""
+
+    headline: str
+    p_value: str
+    statements: list[str]
+    choice: str
+    appraisals: list[Appraisal]
+
+    @classmethod
+    def of(cls, found: Findings) -> "Answer":
+        p_value = verdict_p(found.verdict)
+        statements = [
+            f"{found.verdict.sentence} The test for separated groups gives {p_value}.",
+            _partition(found),
+            *_borders(found),
+            *_hidden_by_the_mean(found),
+            *_against_the_null(found),
+            *outcomes.sentences(found.labelled_outcomes, found.verdict.kind),
+        ]
+        appraisals = [
+            Appraisal(
+                "" if cluster.silhouette is None else silhouette_reading(cluster.silhouette),
+                "" if cluster.stability is None else reading(cluster.stability),
+                _trust(found, cluster),
+            )
+            for cluster in found.clusters
+        ]
+        return cls(_headline(found), p_value, statements, _choice(found), appraisals)
 
 
-def statements(found: Findings) -> Iterator[str]:
-    verdict = found.verdict
-    p_value = f"p\N{NBSP}=\N{NBSP}{verdict.p_value:.2g}"
-    yield f"{verdict.sentence} Against a single population, {p_value}."
-    yield _partition(found)
-    if verdict.kind != "none":
-        # With stray rows, it would speak of fewer clusters than the table has.
-        if 0 < len(found.choice.borders.leaks) == len(found.clusters):
-            yield found.choice.borders.reason
-        yield from _hidden_by_the_mean(found)
-    yield from _against_the_null(found)
-    yield from _outcomes(found)
+def answer_record(found: Findings) -> dict[str, Any]:
+    """The words of ``result.json``."""
+    answer = asdict(Answer.of(found))
+    return {"reason": answer.pop("choice"), "answer": answer}
 
 
-def appraisals(found: Findings) -> list[Appraisal]:
-    return [
-        Appraisal(
-            cluster,
-            name,
-            "" if cluster.silhouette is None else silhouette_reading(cluster.silhouette),
-            "" if cluster.stability is None else reading(cluster.stability),
-            *_trust(found, cluster),
-        )
-        for cluster, name in zip(found.clusters[:SHOWN], found.names, strict=False)
-    ]
+def verdict_p(verdict: Verdict) -> str:
+    floor = bool(verdict.valley and max(verdict.valley.null) < verdict.valley.observed)
+    return simulated_p(verdict.p_value, floor)
+
+
+def _follows_the_gaps(found: Findings) -> bool:
+    """Whether the data has separated groups, and each border of this partition runs between two."""
+    borders = found.choice.borders
+    return not found.strata and borders.score > 0 and max(borders.leaks) < min(borders.limit, FAINT)
+
+
+def _headline(found: Findings) -> str:
+    verdict, k = VERDICTS[found.verdict.kind], len(found.clusters)
+    if k < 2:
+        return verdict + "; this method misses them" * (found.verdict.kind == "clusters")
+    if found.strata:
+        return f"{verdict}; the rows are divided into {k} strata"
+    if _follows_the_gaps(found):
+        return f"{verdict}; this method finds {k}"
+    return f"{verdict}, but this method's {k} are not clearly set apart"
 
 
 def _partition(found: Findings) -> str:
-    n, kind, k = found.n_used, found.verdict.kind, len(found.clusters)
-    noise = f", leaving {found.n_noise:,} ({percent(found.n_noise / n)}) as noise"
+    method, k = sentence_case(found.choice.name), len(found.clusters)
+    rows = f"the {found.n_used:,} rows"
+    if found.n_used < found.n_rows:
+        rows = f"{found.n_used:,} of the {found.n_rows:,} rows"
+    noise = f", leaving {found.n_noise:,} ({percent(found.n_noise / found.n_used)}) as noise"
     noise *= bool(found.n_noise)
     if k < 2:
-        count = "one" if k else "no"
-        return f"{found.choice.algorithm} found {count} cluster in the {n:,} rows{noise}."
-    split = f"{found.choice.algorithm} divided the {n:,} rows into {k}"
-    if kind == "none":
-        return (
-            f"{split} parts{noise}, as it would divide any cloud of points. They are described "
-            "for the record and are not a finding, however well they score."
+        return f"{method} found {'one' if k else 'no'} cluster in {rows}{noise}."
+    caution = f" Any cloud of points can be divided so. {CAUTION}" * found.strata
+    return f"{method} divided {rows} into {k} {found.nouns}{noise}.{caution}"
+
+
+def _borders(found: Findings) -> Iterator[str]:
+    """Only the verdict can tell a valley from chance, so strata are never said to have one."""
+    borders = found.choice.borders
+    if found.strata or not borders.leaks:
+        return
+    k, apart = len(borders.leaks), sum(leak < min(borders.limit, FAINT) for leak in borders.leaks)
+    clusters = f"{k} clusters" + " of more than stray rows" * (k < len(found.clusters))
+    if _follows_the_gaps(found):
+        kind = "gaps" if max(borders.leaks) < GAP else "valleys in the density"
+        yield (
+            f"The {clusters} are set apart by {kind}: no border carries more than "
+            f"{max(borders.leaks):.0%} of the neighbour links that cross the middle of its cluster."
         )
-    return f"{split} clusters{noise}." + f" {CAUTION}" * (kind == "inconclusive")
+    elif borders.score > 0:
+        some = f"only {apart}" if apart else "none"
+        yield f"Clear gaps or valleys set apart {some} of the {clusters}."
+    else:
+        yield f"The {clusters} are no better separated than slices of one population."
 
 
 def _hidden_by_the_mean(found: Findings) -> Iterator[str]:
     overall = found.metrics.get("silhouette", 0.0)
     weak = [c for c in found.clusters if c.silhouette is not None and c.silhouette <= NO_STRUCTURE]
-    if weak and overall > NO_STRUCTURE:
+    if weak and overall > NO_STRUCTURE and found.verdict.kind != "none":
         named = (
-            f"cluster {c.number} ({counted(c.size, 'row')}) "
+            f"{found.noun} {c.number} ({counted(c.size, 'row')}) "
             f"has a silhouette of {fixed(c.silhouette)}"
             for c in weak
         )
@@ -103,45 +151,43 @@ def _against_the_null(found: Findings) -> Iterator[str]:
     metrics = found.metrics
     names = [n for n in ("silhouette", "stability") if n in metrics and f"null_{n}" in metrics]
     if names:
-        own = joined(f"{name} {fixed(metrics[name])}" for name in names)
+        own = joined(f"{name} is {fixed(metrics[name])}" for name in names)
         null = joined(fixed(metrics[f"null_{name}"]) for name in names)
-        yield f"Overall, {own}; slicing similar data that has no groups gives {null}."
+        yield f"The mean {own}, against {null} for slices of similar data without groups."
 
 
-def _outcomes(found: Findings) -> Iterator[str]:
-    tested = {name: c.p_holm for name, c in found.outcomes.items() if c.p_holm is not None}
-    differing = [f"{name} ({p_phrase(p)})" for name, p in tested.items() if p < ALPHA]
-    others = [f"{name} ({p_phrase(p)})" for name, p in tested.items() if p >= ALPHA]
-    corrected = f", corrected for {len(tested)} tests" * (len(tested) > 1)
-    if differing:
-        gradient = " A smooth trend within one population does that too."
-        yield (
-            f"Outside the clustered columns, they differ in {joined(differing, 5)}{corrected}."
-            + (gradient * (found.verdict.kind != "clusters"))
-        )
-    if others:
-        yield f"No difference was shown in {joined(others, 5)}{corrected}."
+def _choice(found: Findings) -> str:
+    choice = found.choice
+    if not choice.trials:
+        return "The parameters were given, and nothing was tuned."
+    if choice.best is None:
+        return next(flag.message for flag in found.flags if flag.code == "no_valid_trial")
+    return (
+        f"Of {counted(len(choice.trials), 'setting')} tried, this has the best {choice.criterion}."
+    )
 
 
-def _trust(found: Findings, cluster: Cluster) -> tuple[str, bool]:
-    kind, width, jaccard = found.verdict.kind, cluster.silhouette, cluster.stability
-    if kind == "none":
-        return "Not a finding", False
-    if width is None:
-        return "Nothing to compare it with", False
+def _trust(found: Findings, cluster: Cluster) -> str:
+    width, jaccard = cluster.silhouette, cluster.stability
+    if len(found.clusters) < 2:
+        return "Nothing to compare it with"
     if cluster.size < max(LEAST_ROWS, smallest_real_cluster(found.n_used)):
-        return "Only stray rows", False
+        return "Only stray rows"
     if jaccard is not None and jaccard < DOUBTFUL:
-        return "Dissolves on resampling", False
-    borders = found.choice.borders
-    sliced = not borders.score > 0 or max(borders.leaks) >= borders.limit
+        return "Dissolves on resampling"
+    shifts = jaccard is not None and jaccard < STABLE
+    if found.strata:
+        repeats = "Not resampled" if jaccard is None else "Shifts" if shifts else "Reproducible"
+        return f"{repeats}; not shown to be separate"
+    # As printed, so that the table bears the words out.
+    overall, null = (round(found.metrics.get(n, 0), 2) for n in ("stability", "null_stability"))
+    own = round(jaccard or 0, 2)
     doubts = {
-        "not compact": width <= NO_STRUCTURE,
-        "its border shifts": jaccard is not None and jaccard <= STABLE,
+        "not compact": width is not None and width <= NO_STRUCTURE,
         "stability not measured": jaccard is None,
-        "not shown to be separate": kind != "clusters",
-        "may be part of a larger group": kind == "clusters" and sliced,
+        "its border shifts": shifts,
+        "less stable than slices": own < null and not shifts,
+        "the partition is less stable than slices": overall < null <= own,
+        "may be part of a larger group": not _follows_the_gaps(found),
     }
-    if raised := [doubt for doubt, holds in doubts.items() if holds]:
-        return "; ".join(raised).capitalize(), False
-    return "Holds up", True
+    return "; ".join(doubt for doubt, holds in doubts.items() if holds).capitalize() or HOLDS_UP

@@ -7,35 +7,50 @@ from typing import Any
 
 from harness.analysis.diagnostics import Diagnostics
 from harness.analysis.embeddings import TITLES
-from harness.analysis.findings import SURVIVAL, Findings
-from harness.analysis.profiles.disclosure import LEAST_ROWS
+from harness.analysis.findings import Findings
 from harness.analysis.verdict.assessment import DRAWS
+from harness.core.citation import Citation
 from harness.core.text import counted
+from harness.metrics import METRICS
 from harness.preparation.recipe import KNN_NEIGHBOURS
+from harness.report import outcomes
+from harness.report.answer import verdict_p
 from harness.report.wording import joined, percent
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
-# By the estimator's class, which a config file's name need not tell: its name and its work.
-ALGORITHMS = {
-    "KMeans": ("k-means", "kmeans"),
-    "KMedians": ("k-medians", "kmedians"),
-    "KMedoids": ("k-medoids", "kaufman"),
-    "Agglomerative": ("agglomerative clustering", "kaufman"),
-    "DBSCAN": ("DBSCAN", "dbscan"),
-    "HDBSCAN": ("HDBSCAN", "hdbscan"),
-    "MeanShift": ("mean shift", "mean_shift"),
-    "FuzzyCMeans": ("fuzzy c-means", "fuzzy_cmeans"),
-    "GaussianMixture": ("a Gaussian mixture", "gmm"),
-    "Spectral": ("spectral clustering", "spectral"),
+# scikit-learn's parameters, as they stand after "with".
+PARAMETERS = {
+    "n_init": "{} random starts",
+    "linkage": "{} linkage",
+    "eps": "a neighbourhood radius of {}",
+    "min_samples": "at least {} rows in a dense neighbourhood",
+    "min_cluster_size": "clusters of at least {} rows",
+    "bandwidth": "a bandwidth of {}",
+    "kernel": "a {} kernel",
+    "m": "a fuzziness exponent of {}",
+    "covariance_type": "{} covariance matrices",
+    "n_neighbors": "{} nearest neighbours",
+    "perplexity": "a perplexity of {}",
 }
-OBJECTIVES = {
-    "silhouette": "mean silhouette width",
-    "calinski_harabasz": "Calinski–Harabasz index",
-    "dunn": "Dunn index",
-    "neighbour_graph": "score for a balanced cut of the nearest-neighbour graph",
-    "calibrated_silhouette": "mean silhouette width, less a penalty for ill-calibrated memberships",
-    "borders": "score for sparse borders between clusters",
-    "bic": "Bayesian information criterion",
+VALUES = {"ward": "Ward's", "gaussian": "Gaussian", "diag": "diagonal", "tied": "equal"}
+TUNED = {
+    "n_clusters": "the number of clusters",
+    "eps": "the radius",
+    "min_samples": "the neighbourhood's size",
+    "min_cluster_size": "the least cluster size",
+    "m": "the exponent",
+    "covariance_type": "the form of the covariance",
+    "n_neighbors": "the number of neighbours",
+}
+REPEATS = {
+    "dropped": "",
+    "kept": ", keeping repeated rows",
+    "spread": ", with repeated rows jittered by the scatter of their nearest neighbours",
+}
+CONCLUSIONS = {
+    "clusters": "This gave evidence of separated groups",
+    "inconclusive": "This showed some structure, but no clearly separated groups",
+    "none": "This gave no evidence of separated groups",
 }
 SCALINGS = {
     "standard": "standardised to mean 0 and standard deviation 1",
@@ -45,7 +60,16 @@ SCALINGS = {
 
 
 def settings_text(params: Mapping[str, Any]) -> str:
-    return ", ".join(f"{name} = {value}" for name, value in params.items())
+    """Such as "3 clusters and complete linkage"."""
+
+    def phrase(name: str, value: Any) -> str:
+        if name == "n_clusters" and isinstance(value, int):
+            return counted(value, "cluster")
+        text = f"{value:.4g}" if isinstance(value, float) else VALUES.get(str(value), value)
+        return PARAMETERS[name].format(text) if name in PARAMETERS else f"{name} set to {value}"
+
+    first = sorted(params, key=lambda name: name != "n_clusters")
+    return joined(phrase(name, params[name]) for name in first if params[name] is not None)
 
 
 class Methods:
@@ -62,11 +86,13 @@ class Methods:
             self._software(versions),
         )
         self.text = " ".join(sentences)
-        self.references = sorted((WORKS[key]["entry"] for key in self._cited), key=str.lower)
+        self.references = sorted(self._cited, key=str.lower)
 
-    def _cite(self, key: str) -> str:
-        self._cited.add(key)
-        return f"({WORKS[key]['cited']})"
+    def _cite(self, work: Citation | str) -> str:
+        """``work`` may be a key of references.toml."""
+        citation = Citation(**WORKS[work]) if isinstance(work, str) else work
+        self._cited.add(citation.entry)
+        return f"({citation.cited})"
 
     def _preparation(self) -> Iterator[str]:
         found, recipe = self._found, self._found.recipe
@@ -77,8 +103,7 @@ class Methods:
         )
         yield f"We clustered {n:,} rows on {variables}."
         if left_out := found.n_rows - n:
-            why = "a missing value" if settings.impute == "complete" else "no measurement"
-            yield f"We left out {counted(left_out, 'row')} with {why}."
+            yield f"We left out {counted(left_out, 'row')} with {found.why_left_out}."
         if imputed := found.n_imputed:
             rule = f"the mean of the {KNN_NEIGHBOURS} nearest rows"
             if settings.impute == "median":
@@ -107,22 +132,22 @@ class Methods:
 
     def _clustering(self) -> Iterator[str]:
         choice = self._found.choice
-        name, work = ALGORITHMS.get(choice.estimator, (choice.algorithm, ""))
-        cited = f" {self._cite(work)}" if work else ""
-        given = f" with {settings_text(choice.params)}" if choice.params else ""
-        yield f"The method was {name}{cited}{given}."
-        if choice.objective and choice.best is not None:
-            objective = OBJECTIVES.get(choice.objective, choice.objective)
-            chosen = joined(choice.tuned)
-            if choice.among_methods:
-                tried = joined(dict.fromkeys(trial.algorithm for trial in choice.trials))
-                yield f"We searched {tried}."
-                chosen = "the method and its parameters"
-            yield (
-                f"We chose {chosen} among "
-                f"{counted(len(choice.trials), 'setting')} by the best {objective}, without using "
-                "any label or outcome."
-            )
+        cited = f" {self._cite(choice.citation)}" if choice.citation else ""
+        settings = settings_text(choice.params)
+        method = choice.name + cited + f" with {settings}" * bool(settings)
+        chosen = (
+            f"by the {choice.criterion}, among {counted(len(choice.trials), 'setting')} and "
+            "without using any known group or outcome"
+        )
+        if choice.among_methods:
+            yield f"We compared {joined(dict.fromkeys(choice.tried.values()))}."
+        if choice.among_methods and choice.best is not None:
+            yield f"We chose {chosen}; the best was {method}."
+        elif not choice.among_methods:
+            yield f"We used {method}."
+            if choice.tuned:
+                tuned = joined(TUNED.get(name, f"the {name}") for name in choice.tuned)
+                yield f"We chose {tuned} {chosen}."
         yield from (f.message for f in self._found.flags if f.code in ("sampled", "no_valid_trial"))
 
     def _validation(self) -> Iterator[str]:
@@ -132,15 +157,18 @@ class Methods:
                 f"We tested {verdict.n_rows:,} rows for a valley in the density against a Gaussian "
                 "copula with unimodal margins and, failing that, for a tighter split than a normal "
                 f"distribution gives, by sequential Monte Carlo tests {self._cite('besag')} of up "
-                f"to {DRAWS} draws (verdict: {verdict.kind}, Bonferroni-corrected "
-                f"p = {verdict.p_value:.2g})."
+                f"to {DRAWS} draws. {CONCLUSIONS[verdict.kind]} ({verdict_p(verdict)})."
             )
+        if found.strata:
+            yield "We therefore treat the groups as strata, not as distinct kinds."
         if "silhouette" in found.metrics:
-            yield f"Separation was measured by silhouette width {self._cite('silhouette')}."
+            cited = self._cite(METRICS["silhouette"].citation)
+            yield f"Separation was measured by silhouette width {cited}."
         if self._seen.jaccards is not None:
             yield (
-                "The stability of each cluster is its mean Jaccard similarity over "
-                f"{found.protocol.n_resamples} bootstrap resamples {self._cite('stability')}."
+                f"The stability of each {found.noun} is its mean Jaccard similarity over "
+                f"{found.protocol.n_resamples} bootstrap resamples {self._cite('stability')}"
+                f"{REPEATS[found.choice.repeats]}."
             )
         if self._seen.advice and self._seen.advice.gap:
             yield (
@@ -148,30 +176,17 @@ class Methods:
                 f"{found.protocol.gap_references} reference sets."
             )
         if "ari" in found.metrics:
-            yield f"Agreement with the known groups is the adjusted Rand index {self._cite('ari')}."
+            cited = self._cite(METRICS["ari"].citation)
+            yield f"Agreement with the known groups is the adjusted Rand index {cited}."
 
     def _interpretation(self, found: Findings) -> Iterator[str]:
         if found.profiles["smd"].notna().any():
             yield (
-                "Clusters are described on measured values in original units, with standardised "
-                f"differences {self._cite('smd')} and no tests on the clustered variables."
+                f"{found.nouns.capitalize()} are described on measured values in original units, "
+                f"with standardised differences {self._cite('smd')} and no tests on the clustered "
+                "variables."
             )
-        by_test: dict[str, list[str]] = {}
-        for name, comparison in found.outcomes.items():
-            if comparison.test:
-                by_test.setdefault(comparison.test, []).append(name)
-        if by_test:
-            tests = (f"{joined(names)} by the {test} test" for test, names in by_test.items())
-            yield (
-                f"Between the clusters with at least {LEAST_ROWS} known values, we compared "
-                f"{'; '.join(tests)}."
-            )
-        if sum(map(len, by_test.values())) > 1:
-            yield f"P-values were corrected by Holm's method {self._cite('holm')}."
-        if any("share" in comparison.groups for comparison in found.outcomes.values()):
-            yield f"Rates have 95% score intervals {self._cite('wilson')}."
-        if SURVIVAL in found.outcomes and len(found.survival_curves):
-            yield f"Survival is the product-limit estimate {self._cite('kaplan_meier')}."
+        yield from outcomes.methods(found.labelled_outcomes, self._cite)
 
     def _projection(self, name: str) -> str:
         settings = settings_text(self._seen.projections[name].settings)
@@ -181,4 +196,4 @@ class Methods:
         own, *others = (f"{name} {version}" for name, version in sorted(
             versions.items(), key=lambda item: item[0] != "cluster-harness"
         ))  # fmt: skip
-        return f"We used {own} ({', '.join(others)}) with seed {self._found.seed}."
+        return f"The software was {own} ({', '.join(others)}), with seed {self._found.seed}."

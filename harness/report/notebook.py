@@ -3,19 +3,19 @@
 from markupsafe import Markup
 
 from harness.analysis.findings import Findings
-from harness.report import answer
+from harness.report.answer import HOLDS_UP, Answer
 from harness.report.pages import fill
+from harness.report.palette import SHOWN
 
 
 def summary_html(found: Findings) -> Markup:
+    answer = Answer.of(found)
+    rows = zip(found.clusters[:SHOWN], found.marks, answer.appraisals, strict=False)
     return fill(
         "summary.html",
-        kind=found.verdict.kind,
-        headline=answer.headline(found),
-        statements=answer.statements(found),
-        appraisals=answer.appraisals(found),
-        n_clusters=len(found.clusters),
-        n_noise=found.n_noise,
-        n_used=found.n_used,
+        found=found,
+        answer=answer,
+        rows=list(rows),
+        holds_up=HOLDS_UP,
         warnings=[flag.message for flag in found.flags if flag.message != found.verdict.sentence],
     )

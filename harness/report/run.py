@@ -9,9 +9,8 @@ from harness.analysis.diagnostics import Diagnostics
 from harness.analysis.findings import Findings
 from harness.analysis.flags import silhouette_reading
 from harness.analysis.profiles.clusters import ALL
-from harness.analysis.profiles.description import Description
+from harness.analysis.profiles.description import SKEWED, Description
 from harness.analysis.profiles.disclosure import LEAST_ROWS, published
-from harness.analysis.profiles.moments import SKEWED
 from harness.core.job import Figures
 from harness.core.labels import NOISE
 from harness.core.shared import Shared
@@ -21,7 +20,8 @@ from harness.report.methods import Methods, settings_text
 from harness.report.notebook import summary_html
 from harness.report.pages import data_uri, fill
 from harness.report.palette import SHOWN, colour
-from harness.report.tables import finding_tables, table_one
+from harness.report.table_one import table_one
+from harness.report.tables import table_files
 from harness.search.advisers import Advice
 from harness.store.formats import csv_text
 from harness.store.record import Record, title
@@ -44,10 +44,9 @@ def report_files(
     """Contents by relative path. ``record`` says what was run, and with which versions."""
     images = run_figures(found, seen, figures, shared)
     data = shared.once("data section", lambda: _data_part(found, seen.description))
-    table = table_one(found.profiles, seen.description)
+    table = table_one(found)
     groups = _groups(found)
-    tables = finding_tables(found) | ({"table_one": table.flat()} if table.n_variables else {})
-    files = data.files | {f"tables/{name}.csv": csv_text(t) for name, t in tables.items()}
+    files = data.files | table_files(found, table)
     if len(groups) > 2 and table.shifts.size:
         swatches = [groups[name]["colour"] for name in table.shifts]
         files["plots/profiles.svg"] = drawings.heat_map(
@@ -66,6 +65,8 @@ def report_files(
         has_details=any(flag.detail for flag in found.flags),
         images=sources,
         settings_text=settings_text,
+        reason=record["reason"],
+        elbow=seen.advice and seen.advice.elbow_k,
         advice=_advice(seen.advice),
         overall_reading=None if overall is None else silhouette_reading(overall),
         groups=groups,
@@ -122,6 +123,8 @@ def _data_part(found: Findings, description: Description) -> _DataPart:
         n_described=description.n_rows,
         n_features=len(columns),
         n_numeric=len(found.recipe.numeric),
+        n_correlated_rows=description.n_correlated_rows,
+        why_left_out=found.why_left_out,
         n_correlated=len(correlations),
         n_imputed=found.n_imputed,
         settings=found.recipe.settings,

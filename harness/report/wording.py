@@ -40,6 +40,16 @@ def p_phrase(p_value: float) -> str:
     return f"p {'' if p_value < 0.001 else '= '}{p_text(p_value)}"
 
 
+def simulated_p(p_value: float, at_floor: bool) -> str:
+    """Where no draw reached the data, the simulation gives only a bound."""
+    return f"p {'≤' if at_floor else '='} {p_value:.2g}"
+
+
+def sentence_case(name: str) -> str:
+    """A plug-in's import path is left as it is."""
+    return name if "." in name else name[:1].upper() + name[1:]
+
+
 def joined(items: Iterable[Any], most: int = 12) -> str:
     """Such as "a, b and c"; a long list is cut short."""
     words = list(map(str, items))

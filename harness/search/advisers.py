@@ -14,6 +14,9 @@ from harness.preparation.components import principal_axes
 
 MAX_K = 10
 GAP_ROWS = 1000
+# A curve has an elbow if it falls this many times as steeply before it as after it. On
+# independent noise in ten columns or more, the ratio stays below this.
+LEAST_BEND = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +47,14 @@ class Advice:
     gap: Gap | None
 
     @property
-    def elbow_k(self) -> int:
-        return int(self.ks[knee(self.within)])
+    def elbow_k(self) -> int | None:
+        """None if the curve hardly bends."""
+        within, at = self.within, knee(self.within)
+        if not 0 < at < len(within) - 1:
+            return None
+        before = (within[0] - within[at]) / at
+        after = (within[at] - within[-1]) / (len(within) - 1 - at)
+        return int(self.ks[at]) if before >= LEAST_BEND * after else None
 
     @property
     def silhouette_k(self) -> int:

@@ -13,6 +13,10 @@ if TYPE_CHECKING:  # Skipping a finished run needs no analysis, which is slow to
     from harness.search.advisers import Advice
 
 Record = dict[str, Any]
+WITHHELD = (
+    "This copy is for sharing. It lacks the flags' details and the features' means, which can give "
+    "away one row, and its outcomes are rounded. The result.json in the run's own folder is exact."
+)
 
 
 def job_record(job: Job, name: str, identity: Identity) -> Record:
@@ -50,7 +54,6 @@ def result_record(found: "Findings", advice: "Advice | None") -> Record:
         ],
         "flags": [asdict(flag) for flag in found.flags],
         "verdict": asdict(found.verdict),
-        "reason": choice.reason,
         "runners_up": [asdict(other) for other in choice.runners_up],
         "objective": choice.objective,
         "trials": [asdict(trial) for trial in choice.trials],
@@ -67,7 +70,11 @@ def without_details(record: Record) -> Record:
         from harness.analysis.outcomes.records import shareable
 
         record = record | {"outcomes": shareable(record["outcomes"])}
-    return {**record, "flags": flags}
+    features = {
+        name: {key: value for key, value in feature.items() if key != "mean"}
+        for name, feature in record["features"].items()
+    }
+    return {**record, "flags": flags, "features": features, "withheld": WITHHELD}
 
 
 def title(record: Record) -> str:

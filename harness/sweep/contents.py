@@ -12,6 +12,7 @@ from harness.analysis.diagnostics import Diagnostics, diagnose
 from harness.analysis.findings import Findings, interpret
 from harness.core.job import Figures, Job
 from harness.core.shared import Shared
+from harness.report.answer import answer_record
 from harness.store.findings import findings_file, read_findings
 from harness.store.folder import RECORD, RunFolder
 from harness.store.formats import csv_text, json_text, read_json
@@ -26,7 +27,7 @@ class RunContents:
     def __init__(self, job: Job, result: Result, planned: Record, shared: Shared) -> None:
         self._job, self._result, self._shared = job, result, shared
         self._found, self._seen = interpret(result), diagnose(result, job.figures, shared)
-        self.record = planned | result_record(self._found, self._seen.advice)
+        self.record = _completed(planned, self._found, self._seen)
 
     def files(self) -> dict[str, bytes]:
         """Contents by relative path, with ``result.json`` last."""
@@ -60,12 +61,16 @@ def rewrite_report(path: Path, rename: Callable[[Findings], Findings]) -> None:
     """From what the run's folder holds; nothing is fitted, and the data is not needed."""
     found, seen = read_findings(path)
     found, record = rename(found), read_json(path / RECORD)
-    record |= result_record(found, seen.advice)
+    record = _completed(record, found, seen)
     drawn = record["config"]["figures"]
     folder = RunFolder(path, record["identity"]["run"])
     with folder.claimed():
         files = _rendered(found, seen, record, Figures(drawn["format"], drawn["dpi"]), Shared())
         folder.write({**files, RECORD: json_text(record).encode()}, replace=True)
+
+
+def _completed(record: Record, found: Findings, seen: Diagnostics) -> Record:
+    return record | answer_record(found) | result_record(found, seen.advice)
 
 
 def _rendered(

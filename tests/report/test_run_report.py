@@ -48,12 +48,12 @@ def normal(n, p):
 def test_hcv_shows_the_weak_cluster_behind_the_mean(run, opened, hcv_file):
     page = opened(run("dataset=hcv", f"dataset.path={hcv_file}") / "report.html")
     answer = page.inner_text(".answer")
-    assert "overall silhouette of 0.50, cluster 1 (38 rows) has a silhouette of 0.04" in answer
+    assert "overall silhouette of 0.50, stratum 1 (38 rows) has a silhouette of 0.04" in answer
     assert "the elbow says k = 3; the silhouette says k = 2" in " ".join(
         page.inner_text("body").split()
     )
     assert "3=Cirrhosis\t6\t24" in page.inner_text("#truth")
-    for words in ("31 missing values", "log(1 + x)", "n_init = 25", "5 bootstrap resamples"):
+    for words in ("31 missing values", "log(1 + x)", "25 random starts", "5 bootstrap resamples"):
         assert words in page.inner_text("#methods")
 
 
@@ -61,7 +61,7 @@ def test_heart_failure_survival(run, opened, shared):
     table = pd.read_csv(shared("tables/heart_failure_clinical_records_dataset.csv"))
     out = run("dataset.survival.time=time", "dataset.survival.event=DEATH_EVENT", table=table)
     known = table.assign(cluster=pd.read_csv(out / "assignments.csv")["cluster"])
-    known = known[known.groupby("cluster")["time"].transform("count") >= 5].dropna(subset="time")
+    known = known[known["cluster"] >= 0]
     expected = survdiff(known["time"], known["DEATH_EVENT"], known["cluster"])[1]
     assert read_result(out)["outcomes"]["survival"]["p_value"] == pytest.approx(expected)
     assert opened(out / "report.html").get_by_alt_text("Kaplan–Meier curves").is_visible()
@@ -78,7 +78,7 @@ def test_heart_failure_survival(run, opened, shared):
             "no cluster",
         ),
         (None, ["algorithm.n_clusters=1"], "found one cluster"),
-        (None, ["algorithm.n_clusters=70"], "55 smaller clusters"),
+        (None, ["algorithm.n_clusters=70"], "55 smaller ones"),
         (normal(10, 1), [], "10 rows and 1 feature"),
         (normal(10, 3), ["algorithm.n_clusters=3"], "too small to describe"),
         (normal(240, 100), ["algorithm.n_clusters=12"], "40 of 100 variables"),
@@ -104,8 +104,11 @@ def test_awkward_results_give_a_sane_page(run, opened, table, settings, words):
 def test_without_groups_nothing_is_presented_as_a_finding(run, opened):
     out = run("dataset=gaussian_null", "dataset.n=100", "dataset.n_features=3")
     page = opened(out / "report.html")
-    assert page.inner_text(".answer h2") == "No evidence of clusters"
-    assert set(page.locator(".doubt").all_inner_texts()) == {"Not a finding"}
+    assert (
+        page.inner_text(".answer h2")
+        == "No evidence of clusters; the rows are divided into 2 strata"
+    )
+    assert page.get_by_text("; not shown to be separate").count() == 2
     assert "no evidence of subgroups" in page.inner_text(".caution")
     assert page.get_by_alt_text("The verdict's tests").is_visible()
 
@@ -166,7 +169,8 @@ def test_shared_files_hold_no_single_row(run, patients):
     table.loc[1, "patient_id"] = "SECRET2"
     out = run("dataset.outcomes=[stay]", *SURVIVAL, "algorithm.n_clusters=4", table=table)
     assert read_result(out)["clusters"][-1]["size"] == 1
-    files = [out / "report.html", *out.glob("tables/*"), *out.glob("plots/*.svg")]
+    shared = {file.name: file for place in ("", "shared/") for file in out.glob(f"{place}tables/*")}
+    files = [out / "report.html", *shared.values(), *out.glob("plots/*.svg")]
     text = re.sub(r"base64,[^\"]*", "", "".join(file.read_text() for file in files))
     assert not re.search(r"SECRET|PRISON|\b7,?654|\b4,?32[12]|See row", text)
     assert set(pd.read_csv(out / "tables/profiles.csv")["cluster"]) == {"all", "0", "1", "2"}
@@ -194,7 +198,7 @@ def test_projections_come_on_request_as_pictures_only(run, name):
     out = run(f"figures.projections=[{name}]", "figures.neighbours=4", "dataset.n=30")
     assert (out / f"plots/{name}.png").is_file()
     assert (out / "report.html").read_text().count("A picture only") == 1
-    assert "= 4 served for display only" in (out / "report.html").read_text()
+    assert re.search(r" 4( nearest neighbours)? served for", (out / "report.html").read_text())
 
 
 def test_a_projection_that_cannot_be_drawn_is_refused_at_once(cli, monkeypatch):

@@ -1,26 +1,32 @@
 """Each cluster's features in their original units, and a name from those that mark it."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from harness.analysis.profiles.description import column_summary
 from harness.analysis.profiles.disclosure import (
     LEAST_ROWS,
     OTHER_LEVELS,
     Groups,
+    decimals_for,
     group_name,
     level_counts,
+    published,
 )
-from harness.analysis.profiles.moments import Statistics, column_statistics, decimals
 
 ALL = "all"
 COLUMNS = [
     "cluster", "feature", "level", "n", "count", "share", "mean", "sd", "median", "q1", "q3",
-    "smd", "shift", "decimals",
+    "smd", "shift", "skewness", "n_off_median",
 ]  # fmt: skip
 # A feature marks a cluster whose mean lies this many standard deviations from the cohort's.
 MARKED = 0.5
 NAME_PARTS = 3
+
+Statistics = dict[str, ndarray]
 
 
 def profile_table(features: pd.DataFrame, used: ndarray, groups: Groups) -> pd.DataFrame:
@@ -28,20 +34,22 @@ def profile_table(features: pd.DataFrame, used: ndarray, groups: Groups) -> pd.D
 
     ``smd`` is the standardised difference from all other rows (Austin 2009), and ``shift`` the
     distance from the mean of all rows in their standard deviations. There is no p-value: the
-    clusters were made to differ in these columns.
+    clusters were made to differ in these columns. An ordinal column has those two for its ranks
+    as well, in a row without a level.
     """
     rows = [np.flatnonzero(used), *groups.values()]
     names = [ALL, *map(group_name, groups)]
     numeric = features.select_dtypes(exclude="category")
-    found = column_statistics(numeric, rows)
-    found |= _contrasts(found["n"], found["mean"], found["sd"] ** 2, ddof=1)
-    parts = [_long(names, list(numeric), "", found | {"decimals": decimals(found)})]
+    parts = [_long(names, list(numeric), "", _numbers(numeric, rows))]
     for name, column in features.select_dtypes("category").items():
         counts, known = level_counts(column, rows)
+        if column.cat.ordered and counts.shape[1] > 2:
+            ranks = _numbers(column.cat.codes.where(column.notna()).to_frame(), rows)
+            parts.append(_long(names, str(name), "", {k: ranks[k] for k in ("n", "smd", "shift")}))
         n = np.broadcast_to(known[:, None], counts.shape)
         count = np.where(n >= LEAST_ROWS, counts, np.nan)
         share = count / n
-        found = {"n": n, "count": count, "share": share, "decimals": np.array(0)}
+        found = {"n": n, "count": count, "share": share}
         found |= _contrasts(n, share, share * (1 - share), ddof=0)
         parts.append(_long(names, str(name), list(counts), found))
     table = pd.concat(parts, ignore_index=True).reindex(columns=COLUMNS)
@@ -55,13 +63,14 @@ def cluster_names(
     """Such as "high crp, low albumin": up to three marks, the strongest first."""
     if n_clusters == 1 and not (profiles["cluster"] == "noise").any():
         return ("all rows",)
-    overall = profiles["median"].where(profiles["cluster"] == ALL).ffill()
+    overall = profiles.groupby("feature")["median"].transform("first")
     # The median must not disagree, or one wild value could name a cluster.
-    numeric = (profiles["level"] == "") & ((profiles["median"] - overall) * profiles["shift"] >= 0)
+    numeric = (profiles["level"] == "") & ~((profiles["median"] - overall) * profiles["shift"] < 0)
+    ranked = profiles["feature"].isin(profiles["feature"][profiles["level"] == ""])
     common = (
         (profiles["share"] > 0.5) & (profiles["shift"] > 0) & (profiles["level"] != OTHER_LEVELS)
     )
-    marks = profiles[(numeric | common) & (profiles["shift"].abs() >= MARKED)]
+    marks = profiles[(numeric | common & ~ranked) & (profiles["shift"].abs() >= MARKED)]
     strongest = marks.sort_values("shift", key=lambda shifts: -shifts.abs(), kind="stable")
     words: dict[str, list[str]] = {cluster: [] for cluster in profiles["cluster"].unique()}
     for mark in strongest.groupby("cluster").head(NAME_PARTS).itertuples():
@@ -74,6 +83,28 @@ def cluster_names(
         else "too small to describe"
         for cluster in range(n_clusters)
     )
+
+
+def nearly_constant(n_off_median: Any) -> Any:
+    """Whether a mean, times the count, would come close to a few rows' own values."""
+    return (n_off_median > 0) & (n_off_median < LEAST_ROWS)
+
+
+def shareable_profiles(profiles: pd.DataFrame) -> pd.DataFrame:
+    """Rounded to about a thirtieth of each group's own spread; ``note`` says so in the table."""
+    spread = (profiles["q3"] - profiles["q1"]).where(lambda width: width > 0, profiles["sd"])
+    telling = nearly_constant(profiles["n_off_median"])
+    spread = spread.where((spread > 0) & ~telling, profiles["median"].abs())
+    table = published(profiles.assign(decimals=decimals_for(spread.to_numpy())))
+    table.loc[telling, ["mean", "sd", "smd", "shift", "skewness"]] = np.nan
+    return table.assign(note=np.where(telling, "mean withheld", "rounded for sharing"))
+
+
+def _numbers(table: pd.DataFrame, groups: list[ndarray]) -> Statistics:
+    """Arrays of groups × columns."""
+    summaries = [column_summary(table.iloc[rows]) for rows in groups]
+    found = {name: np.array([own[name] for own in summaries]) for name in summaries[0]}
+    return found | _contrasts(found["n"], found["mean"], found["sd"] ** 2, ddof=1)
 
 
 def _contrasts(n: ndarray, mean: ndarray, variance: ndarray, ddof: int) -> Statistics:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from harness.analysis.profiles.moments import Statistics, column_statistics
+from harness.analysis.profiles.disclosure import LEAST_ROWS
 from harness.preparation import Prepared
 
 # Shapes are judged on a seeded sample of at most so many rows and cells.
@@ -15,7 +15,12 @@ SAMPLE_CELLS = 10_000_000
 DRAWN_COLUMNS = 24
 CORRELATED_COLUMNS = 100
 MOST_BINS = 32
-BOX = ("p5", "q1", "median", "q3", "p95")
+# Each pair with a missing value is ranked anew, so correlations take at most so many cells.
+CORRELATED_CELLS = 200_000
+BOX = (0.05, 0.25, 0.5, 0.75, 0.95)
+FENCE = 1.5
+# Beyond this skewness a column is better summed up by its median than by its mean.
+SKEWED = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +41,8 @@ class Description:
     """``columns`` has a row for each feature; ``notable`` names the most incomplete or skewed.
 
     ``shapes`` has each notable column as read and, if it was transformed, as clustered.
-    ``missing`` counts all rows; everything else is from ``n_rows`` of them.
+    ``missing`` counts all rows; correlations are from ``n_correlated_rows`` of them, and
+    everything else from ``n_rows``.
     """
 
     columns: pd.DataFrame
@@ -44,6 +50,29 @@ class Description:
     shapes: dict[str, list[Shape]]
     correlations: pd.DataFrame
     n_rows: int
+    n_correlated_rows: int
+
+
+def column_summary(table: pd.DataFrame) -> dict[str, ndarray]:
+    """Of each column's known values. All but ``n`` are NaN if those are few.
+
+    ``skewness`` is the moment coefficient g1, and ``outliers`` counts values beyond Tukey's fences.
+    """
+    table = pd.DataFrame(table.to_numpy(float))  # One block, so that each step is one call.
+    n = table.count().to_numpy()
+    q1, median, q3 = table.quantile([0.25, 0.5, 0.75]).to_numpy()
+    reach = FENCE * (q3 - q1)
+    # About the median, so that a constant column has no spread from rounding error.
+    centred = table - median
+    sd = centred.std().to_numpy()
+    found = {
+        "mean": median + centred.mean().to_numpy(),
+        **{"sd": sd, "median": median, "q1": q1, "q3": q3},
+        "skewness": (centred / sd).skew() * (n - 2) / np.sqrt(np.maximum(n * (n - 1), 1)),
+        "outliers": ((table < q1 - reach) | (table > q3 + reach)).sum(),
+        "n_off_median": (centred.abs() > 0).sum(),
+    }
+    return {"n": n} | {name: np.where(n >= LEAST_ROWS, v, np.nan) for name, v in found.items()}
 
 
 def round_step(span: float, count: int) -> float:
@@ -58,10 +87,8 @@ def describe(features: pd.DataFrame, prepared: Prepared) -> Description:
     stages = {"": features.iloc[rows][list(recipe.numeric)]}
     if recipe.settings.transform != "none":
         stages["_after"] = pd.DataFrame(recipe.scaled(stages[""]), columns=stages[""].columns)
-    found = {end: column_statistics(stage, [np.arange(len(rows))]) for end, stage in stages.items()}
-    measures = {
-        name + end: found[end][name][0] for end in stages for name in ("skewness", "outliers")
-    }
+    found = {end: column_summary(stage) for end, stage in stages.items()}
+    measures = {name + end: found[end][name] for end in stages for name in ("skewness", "outliers")}
     missing = len(features) - features.count()
     columns = pd.DataFrame(measures, stages[""].columns).reindex(features.columns)
     columns.insert(
@@ -71,31 +98,22 @@ def describe(features: pd.DataFrame, prepared: Prepared) -> Description:
     urgency = np.lexsort((-columns["skewness"].abs().fillna(0), -missing))
     notable = list(features.columns[np.sort(urgency[:DRAWN_COLUMNS])])
     shapes = {
-        name: [_shape(stages[end][name].dropna().to_numpy(), found[end], j) for end in stages]
+        name: [_shape(stages[end][name].dropna().to_numpy()) for end in stages]
         for j, name in enumerate(recipe.numeric)
-        if name in notable and np.isfinite(found[""]["sd"][0, j])
+        if name in notable and np.isfinite(found[""]["sd"][j])
     }
-    ranks = stages[""].iloc[:, :CORRELATED_COLUMNS].rank()
+    paired = features[list(recipe.numeric[:CORRELATED_COLUMNS])]
+    some = prepared.points.sample_rows(CORRELATED_CELLS // max(1, paired.shape[1]), 0)
+    paired = paired.iloc[np.flatnonzero(prepared.used)[some]]
+    correlations = paired.corr("spearman", min_periods=LEAST_ROWS)
     return Description(
-        columns.reset_index(names="feature"), notable, shapes, _correlations(ranks), len(rows)
+        columns.reset_index(names="feature"), notable, shapes, correlations, len(rows), len(some)
     )
 
 
-def _correlations(ranks: pd.DataFrame) -> pd.DataFrame:
-    """Spearman's, on the rows that have both values. Each column is ranked once, for all pairs."""
-    known = ranks.notna().to_numpy(np.float64)
-    centred = (ranks - ranks.mean()).fillna(0).to_numpy(np.float64)
-    n = np.maximum(known.T @ known, 1)
-    sums = centred.T @ known
-    squares = np.square(centred).T @ known - sums**2 / n
-    scale = np.sqrt(np.where((squares > 1e-6) & (squares.T > 1e-6), squares * squares.T, np.nan))
-    return pd.DataFrame(
-        (centred.T @ centred - sums * sums.T / n) / scale, ranks.columns, ranks.columns
-    )
-
-
-def _shape(values: ndarray, found: Statistics, j: int) -> Shape:
-    low, high, sd = (found[name][0, j] for name in ("p1", "p99", "sd"))
+def _shape(values: ndarray) -> Shape:
+    low, *box, high = np.quantile(values, [0.01, *BOX, 0.99])
+    sd = (values - low).std(ddof=1)
     step = round_step(high - low or sd or abs(high) or 1.0, 8)
     low, high = np.floor(low / step) * step, (np.floor(high / step) + 1) * step
     span = high - low or step
@@ -104,5 +122,9 @@ def _shape(values: ndarray, found: Statistics, j: int) -> Shape:
     n_bins = int(np.ceil(span / width - 1e-9))
     span = n_bins * width
     bins = ((values - low) / width + 1e-9).clip(0, n_bins - 1).astype(int)
-    box = (np.array([found[name][0, j] for name in BOX]) - low) / span
-    return Shape(float(low), float(low + span), np.bincount(bins, minlength=n_bins), box)
+    return Shape(
+        float(low),
+        float(low + span),
+        np.bincount(bins, minlength=n_bins),
+        (np.array(box) - low) / span,
+    )

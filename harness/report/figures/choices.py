@@ -36,7 +36,7 @@ def tuning(search: Choice) -> Figure:
                   markeredgewidth=0.6, label="degenerate")  # fmt: skip
     axes.margins(y=0.2)
     axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
-    axes.set(title=title, xlabel="Trial", ylabel=f"{search.objective} (larger is better)")
+    axes.set(title=title, xlabel="Trial", ylabel="Score (larger is better)")
     axes.legend(loc="upper center", ncols=3, borderaxespad=0)
     return figure
 
@@ -53,7 +53,7 @@ def candidates(search: Choice) -> Figure:
     axes.set_yticks(range(len(names)), [name[:16] for name in names])
     axes.set(
         title=f"{len(scores)} valid trials of {len(search.trials)}",
-        xlabel=f"{search.objective} (larger is better)",
+        xlabel="Score (larger is better)",
         ylim=(len(names) - 0.5, -0.5),
     )
     return figure
@@ -76,8 +76,13 @@ def number_of_clusters(advice: Advice) -> Figure:
     for axes, (name, measure, values, k) in zip(row, curves, strict=True):
         errors = gap.standard_errors if gap and name == "Gap" else None
         axes.errorbar(advice.ks, values, errors, marker="o", color=PALETTE[0], elinewidth=0.7)
-        axes.axvline(k, color=ACCENT, linestyle="--", linewidth=0.8)
-        axes.set(title=f"{name}: k = {k}", xlabel="k-means clusters, k", ylabel=measure)
+        if k:
+            axes.axvline(k, color=ACCENT, linestyle="--", linewidth=0.8)
+        axes.set(
+            title=f"{name}: k = {k}" if k else f"{name}: none",
+            xlabel="k-means clusters, k",
+            ylabel=measure,
+        )
         axes.set(xticks=advice.ks, xlim=(0.5, advice.ks[-1] + 0.5))
     return figure
 

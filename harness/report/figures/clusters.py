@@ -1,12 +1,14 @@
 """Figures of a partition: where its clusters lie, how compact and how stable they are."""
 
+from textwrap import fill
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy import ndarray
 
 from harness.analysis.embeddings import Projection
-from harness.analysis.stability import DOUBTFUL, STABLE
+from harness.analysis.stability import BANDS
 from harness.core.labels import NOISE
 from harness.report.figures.style import GREY, INK, colour, marker, panels
 from harness.report.palette import SHOWN
@@ -76,17 +78,17 @@ def silhouettes(widths: list[ndarray], clusters: list[tuple[int, float]], overal
 
 def stability(jaccards: ndarray) -> Figure:
     """``jaccards`` is resamples × clusters."""
-    figure, (axes,) = panels(right=0.75)
+    figure, (axes,) = panels(right=1.1)
     shown = jaccards[:, :SHOWN]
     places, means = range(shown.shape[1]), shown.mean(axis=0)
     axes.bar(places, means, 0.65, color=[colour(c) for c in places])
     axes.vlines(places, *np.quantile(shown, [0.1, 0.9], axis=0), color=INK, linewidth=0.9)
     for place, mean in zip(places, means, strict=True):
         axes.text(place, 1.02, f"{mean:.2f}", ha="center", size=7 if len(places) <= 10 else 5.5)
-    for level in (DOUBTFUL, STABLE):
+    for top, (level, words) in zip((1, *BANDS), BANDS.items(), strict=False):
         axes.axhline(level, color=INK, linestyle=":", linewidth=0.7)
-    for level, word in ((0.925, "stable"), (0.725, "fuzzy"), (0.3, "not to be\ntrusted")):
-        axes.text(1.02, level, word, va="center", transform=axes.get_yaxis_transform())
+        place = axes.get_yaxis_transform()
+        axes.text(1.02, (level + top) / 2, fill(words, 17), va="center", transform=place)
     axes.set(
         title=f"Stability over {len(jaccards)} bootstrap resamples",
         xlabel=_cluster_axis(jaccards.shape[1]),

@@ -5,6 +5,7 @@ from matplotlib.ticker import MaxNLocator
 
 from harness.analysis.verdict.assessment import Verdict
 from harness.report.figures.style import ACCENT, GREY, panels
+from harness.report.wording import simulated_p
 
 
 def verdict_figure(verdict: Verdict) -> Figure:
@@ -19,7 +20,8 @@ def verdict_figure(verdict: Verdict) -> Figure:
         label = f"{len(test.null)} draws from one population"
         axes.hist(test.null, bins=12, histtype="stepfilled", color=GREY, label=label)
         axes.axvline(test.observed, ymax=0.8, color=ACCENT, label="this data")
-        axes.set(title=f"{question} p = {test.p_value:.2g}", xlabel=measure, ylabel="Draws")
+        p_value = simulated_p(test.p_value, max(test.null) < test.observed)
+        axes.set(title=f"{question} {p_value}", xlabel=measure, ylabel="Draws")
         axes.yaxis.set_major_locator(MaxNLocator(integer=True))
         axes.margins(x=0.08, y=0.35)
         axes.legend(loc="upper center", ncols=2, borderaxespad=0, handlelength=1, columnspacing=1)
