@@ -24,7 +24,7 @@ FINDINGS = "findings.json"
 
 def findings_file(found: Findings, diagnostics: Diagnostics) -> dict[str, bytes]:
     content = {"format_version": FORMAT_VERSION, "findings": found, "diagnostics": diagnostics}
-    return {FINDINGS: json.dumps(_plain(content), ensure_ascii=False, default=str).encode()}
+    return {FINDINGS: json.dumps(to_plain(content), ensure_ascii=False, default=str).encode()}
 
 
 def read_findings(folder: Path) -> tuple[Findings, Diagnostics]:
@@ -35,52 +35,56 @@ def read_findings(folder: Path) -> tuple[Findings, Diagnostics]:
         )
     content = read_json(file)
     try:
-        return _typed(content["findings"], Findings), _typed(content["diagnostics"], Diagnostics)
+        return from_plain(content["findings"], Findings), from_plain(
+            content["diagnostics"], Diagnostics
+        )
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise HarnessError(f"{file} is damaged: {error!r}") from None
 
 
-def _plain(value: Any) -> Any:
+def to_plain(value: Any) -> Any:
     """JSON has no NaN, so that becomes null."""
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, np.generic):
-        return _plain(value.item())
+        return to_plain(value.item())
     if isinstance(value, np.ndarray):
         if value.dtype.kind not in "biuf":
-            return {"dtype": "object", "values": _plain(value.tolist())}
+            return {"dtype": "object", "values": to_plain(value.tolist())}
         cells = np.where(np.isfinite(value), value, np.array(None))
         return {"dtype": value.dtype.name, "values": cells.tolist()}
     if isinstance(value, pd.DataFrame):
-        columns = [_plain(column.to_numpy()) for _, column in value.items()]
+        columns = [to_plain(column.to_numpy()) for _, column in value.items()]
         index = None if value.index.equals(pd.RangeIndex(len(value))) else value.index.tolist()
         return {"names": value.columns.tolist(), "columns": columns, "index": index}
     if is_dataclass(value):
-        return {field.name: _plain(getattr(value, field.name)) for field in fields(value)}
+        return {field.name: to_plain(getattr(value, field.name)) for field in fields(value)}
     if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
+        return {key: to_plain(item) for key, item in value.items()}
+    return list(map(to_plain, value)) if isinstance(value, list | tuple) else value
 
 
-def _typed(value: Any, hint: Any) -> Any:
+def from_plain(value: Any, hint: Any) -> Any:
     origin, parts = get_origin(hint) or hint, get_args(hint)
     if value is None:
         return math.nan if hint is float else None
     if origin in (Union, UnionType):
-        return _typed(value, next(part for part in parts if part is not NoneType))
+        return from_plain(value, next(part for part in parts if part is not NoneType))
     if origin is np.ndarray:
         return np.array(value["values"], value["dtype"])
     if origin is pd.DataFrame:
-        columns = {j: _typed(column, np.ndarray) for j, column in enumerate(value["columns"])}
+        columns = {j: from_plain(column, np.ndarray) for j, column in enumerate(value["columns"])}
         return pd.DataFrame(columns, value["index"]).set_axis(value["names"], axis=1)
     if origin is dict:
-        return {parts[0](key): _typed(item, parts[1]) for key, item in value.items()}
+        return {parts[0](key): from_plain(item, parts[1]) for key, item in value.items()}
     if origin in (list, tuple):
         each = parts if origin is tuple and ... not in parts else parts[:1] * len(value)
-        return origin(map(_typed, value, each))
+        return origin(map(from_plain, value, each))
     if hasattr(hint, "_fields"):  # A named tuple.
-        return origin(*map(_typed, value, get_type_hints(hint).values()))
+        return origin(*map(from_plain, value, get_type_hints(hint).values()))
     if is_dataclass(hint):
         hints = get_type_hints(hint)
-        return origin(**{name: _typed(value[name], hints[name]) for name in hints if name in value})
+        return origin(
+            **{name: from_plain(value[name], hints[name]) for name in hints if name in value}
+        )
     return value
