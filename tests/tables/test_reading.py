@@ -134,8 +134,13 @@ def test_no_path_and_too_many_rows(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("Temp °C", "cp1252"), ("Глюкоза", "cp1251"), ("Gövé-Ruçvânü ✅", "utf-8")],
+    [
+        ("Temp °C", "cp1252"),
+        ("Größe", "cp1252"),
+        ("Глюкоза", "cp1251"),
+        ("Gövé-Ruçvânü ✅", "utf-8"),
+    ],
 )
 def test_a_few_letters_show_the_encoding(tmp_path, name, encoding):
-    (path := tmp_path / "a.csv").write_text(f"{name},b\n1.5,2\n2.5,7\n", encoding)
+    (path := tmp_path / "a.csv").write_text(f"{name},b\n" + "1.5,2\n2.5,7\n" * 200, encoding)
     assert list(load_table(path).features) == [name, "b"]

@@ -4,9 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+
+# Plain numbers go without a Series, whose cost tells in a table of thousands of columns.
+Cells: TypeAlias = pd.Series | np.ndarray
 
 SAMPLE_SIZE = 1000
 MISSING = frozenset(
@@ -31,6 +35,16 @@ class Marks:
     def of(cls, values: Iterable[object]) -> "Marks":
         words = frozenset(spell(value).strip().lower().replace("−", "-") for value in values)
         return cls(words, tuple(float(word) for word in words if CODE.fullmatch(word)))
+
+
+def columns_of(frame: pd.DataFrame) -> list[Cells]:
+    """Each column, by position."""
+    frame, dtypes = frame.reset_index(drop=True), frame.dtypes.tolist()
+    found: dict[int, Cells] = {}
+    for plain in (np.dtype(float), np.dtype(np.int64)):
+        places = [at for at, dtype in enumerate(dtypes) if dtype == plain]
+        found.update(zip(places, frame.iloc[:, places].to_numpy().T, strict=True))
+    return [found[at] if at in found else frame.iloc[:, at] for at in range(len(dtypes))]
 
 
 def spell(cell: object) -> str:

@@ -9,14 +9,11 @@ import pyarrow as pa
 
 from harness.cohorts.tables.infer import are_distinct
 from harness.core.flag import Flag
+from harness.core.text import counted
 
 SENTINELS = (-99999, -9999, -999, -888, -99, -9, 99, 888, 999, 9999, 99999)
 WILD_SPREADS = 5
 SHOWN = 10
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(noun: str, items: Sequence[object] | np.ndarray) -> str:

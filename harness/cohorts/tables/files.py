@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from harness.cohorts.tables.delimited import read_delimited
-from harness.cohorts.tables.layout import HEAD_ROWS, find_layout
+from harness.cohorts.tables.layout import HEAD_ROWS, empty_rows, find_layout
 from harness.cohorts.tables.table import MAX_BYTES, Reading, Table, check_size
 from harness.core.errors import HarnessError, nearest_name
 from harness.core.flag import Flag
@@ -98,7 +98,8 @@ def _read_workbook(path: Path, reading: Reading) -> Table:
     check_size(sheet.height, sheet.width)
     rows = sheet.to_python(skip_empty_area=False)
     layout = find_layout(rows[:HEAD_ROWS], reading)
-    return layout.table(pd.DataFrame(rows[layout.start :], dtype=object), flags)
+    body = pd.DataFrame(rows[layout.start :], dtype=object)
+    return layout.table(body.drop(index=empty_rows(body)), flags)
 
 
 def _named_sheet(wanted: str | int, names: list[str]) -> str:

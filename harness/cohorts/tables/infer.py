@@ -1,11 +1,13 @@
 """Signs that a column is not a measurement. Dropping a real one is the worse mistake."""
 
 import re
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
-from harness.cohorts.tables.cells import category_key, sample_of, text_of
+from harness.cohorts.tables.cells import Cells, category_key, sample_of, text_of
+from harness.cohorts.tables.table import MAX_COLUMNS
 
 MAX_LEVELS = 50
 WORD, HUMP = re.compile(r"[^\W_]+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -35,6 +37,7 @@ DATE = re.compile(
 )
 
 
+@lru_cache(MAX_COLUMNS)
 def words_of(name: str) -> str:
     """``PatientID`` and ``patient_id`` both give ``patient id``."""
     return " ".join(WORD.findall(HUMP.sub(" ", name))).lower()
@@ -55,7 +58,7 @@ def is_date_numbers(words: str, values: np.ndarray) -> bool:
     return DATE_NAME.fullmatch(words) is not None and np.median(values) > 10_000
 
 
-def numeric_id_sign(words: str, column: pd.Series, values: np.ndarray) -> str | None:
+def numeric_id_sign(words: str, column: Cells, values: np.ndarray) -> str | None:
     """Why these whole numbers identify rows, if they do. Being all different is not enough."""
     count = len(values)
     if np.ptp(values) == count - 1 and are_distinct(values):
@@ -68,7 +71,7 @@ def numeric_id_sign(words: str, column: pd.Series, values: np.ndarray) -> str | 
         return "identifier, by its name"
     if (WEAK_ID_NAME.fullmatch(words) or UNNAMED.fullmatch(words)) and are_distinct(values, 0.95):
         return "identifier, by its name and distinct values"
-    if column.dtype.kind == "O":
+    if isinstance(column, pd.Series) and column.dtype.kind == "O":
         text = text_of(sample_of(column, 200))
         if text.str.fullmatch(r"0\d{3,}").any() and are_distinct(values, 0.5):
             return "identifier, by its leading zeros"

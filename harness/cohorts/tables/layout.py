@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from harness.cohorts.tables.cells import NO_NUMBER, NUMBER_LIKE, spell, text_of
-from harness.cohorts.tables.checks import counted
 from harness.cohorts.tables.names import as_list
 from harness.cohorts.tables.table import Reading, Table
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
+from harness.core.text import counted
 
 HEAD_ROWS = 100
 SUMMARY = re.compile(
@@ -31,10 +31,8 @@ class Layout:
     flags: list[Flag]
 
     def table(self, body: pd.DataFrame, flags: list[Flag]) -> Table:
-        """The rows from ``start`` on, less empty rows, totals and columns that are only margin."""
+        """The rows from ``start`` on, less totals and columns that are only margin."""
         flags = [*flags, *self.flags]
-        if len(empty := empty_rows(body)):
-            body = body.drop(index=empty)
         if body.empty:
             raise HarnessError("The file has a header but no data rows. Export it again.")
         end = len(body)

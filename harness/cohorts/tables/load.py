@@ -2,12 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from harness.cohorts.tables.cells import text_of
+from harness.cohorts.tables.cells import columns_of, sample_of, text_of
 from harness.cohorts.tables.files import read_file
 from harness.cohorts.tables.names import Finder, unique_names
 from harness.cohorts.tables.numbers import find_notation
@@ -123,9 +124,10 @@ def _names(table: Table) -> tuple[list[str], list[Flag]]:
 def _sources(
     table: Table, names: list[str], declared: Declared, decimal: str | None
 ) -> dict[str, Source]:
-    frame = table.frame.reset_index(drop=True).set_axis(names, axis=1)
-    columns = {str(name): column for name, column in frame.items()}
-    notation = find_notation(list(columns.values()), decimal or table.decimal, table.separator)
+    columns = dict(zip(names, columns_of(table.frame), strict=True))
+    written = (cells for cells in columns.values() if isinstance(cells, pd.Series))
+    samples = (sample_of(cells, 300).tolist() for cells in islice(written, 200))
+    notation = find_notation(samples, decimal or table.decimal, table.separator)
     return {
         name: Source(name, column, declared.marks[name], notation)
         for name, column in columns.items()

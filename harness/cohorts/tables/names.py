@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from harness.cohorts.tables.cells import PADDING, spell
@@ -20,6 +21,8 @@ def as_list(value: Any) -> list[Any]:
 
 def tidy(heading: object) -> str:
     """A heading as one line of text."""
+    if isinstance(heading, str) and heading.isascii() and heading.isidentifier():
+        return heading
     parts = heading if isinstance(heading, tuple) else (heading,)
     text = " ".join(spell(part).strip(PADDING) for part in parts)
     return " ".join(unicodedata.normalize("NFC", text).split())
@@ -50,9 +53,13 @@ class Finder:
     def __init__(self, names: Sequence[str]) -> None:
         self.names = names
         self.exact = set(names)
-        self.loose: dict[str, list[str]] = {}
-        for name in names:
-            self.loose.setdefault(_loosely(name), []).append(name)
+
+    @cached_property
+    def loose(self) -> dict[str, list[str]]:
+        loose: dict[str, list[str]] = {}
+        for name in self.names:
+            loose.setdefault(_loosely(name), []).append(name)
+        return loose
 
     def by_name(self, wanted: object) -> str | None:
         if (name := tidy(wanted)) in self.exact:
@@ -60,16 +67,17 @@ class Finder:
         alike = self.loose.get(_loosely(name), [])
         return alike[0] if len(alike) == 1 else None
 
+    def get(self, wanted: object) -> str | None:
+        name = tidy(wanted)
+        placed = name.isdecimal() and 1 <= int(name) <= len(self.names)
+        return self.by_name(name) or (self.names[int(name) - 1] if placed else None)
+
     def find(self, wanted: object, setting: str) -> str:
-        if found := self.by_name(wanted):
+        if found := self.get(wanted):
             return found
         name = tidy(wanted)
-        if not name.isdecimal():
-            hint = nearest_name(name, self.names)
-        elif 1 <= int(name) <= len(self.names):
-            return self.names[int(name) - 1]
-        else:
-            hint = f"Positions run from 1 to {len(self.names)}."
+        positions = f"Positions run from 1 to {len(self.names)}."
+        hint = positions if name.isdecimal() else nearest_name(name, self.names)
         raise HarnessError(f"dataset.{setting}: the table has no column '{name}'. {hint}")
 
 

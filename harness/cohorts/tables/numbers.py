@@ -1,7 +1,7 @@
 """Cells as numbers, in the ways laboratories and spreadsheets write them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from numbers import Real
 
@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.cohorts.tables.cells import NO_NUMBER, Marks, is_text, sample_of, text_of
+from harness.cohorts.tables.cells import NO_NUMBER, Cells, Marks, is_text, sample_of, text_of
 
 OTHER_MARK = {".": ",", ",": "."}
 EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
@@ -54,14 +54,13 @@ class Numbers:
 
 
 def find_notation(
-    columns: Sequence[pd.Series], given: str | None, separator: str | None
+    columns: Iterable[Iterable[object]], given: str | None, separator: str | None
 ) -> Notation:
-    """The decimal mark shown by cells that can be read in only one way, such as 0,5."""
+    """The decimal mark shown by those of these cells that can be read in only one way, as 0,5."""
     if given:
         return Notation(given, certain=True)
-    written = [column for column in columns if is_text(column) or column.dtype == object][:200]
-    cells = [cell for column in written for cell in sample_of(column, 300).tolist()]
-    text = text_of(pd.Series([cell for cell in cells if isinstance(cell, str)], dtype="str"))
+    cells = [cell for column in columns for cell in column if isinstance(cell, str)]
+    text = text_of(pd.Series(cells, dtype="str"))
     point, comma = (text.str.fullmatch(f"{PLAIN[mark]}|{GROUPED[mark]}") for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
     if points == commas:
@@ -69,19 +68,18 @@ def find_notation(
     return Notation("." if points > commas else ",", certain=not (points and commas))
 
 
-def is_stored_as_numbers(column: pd.Series) -> bool:
+def is_stored_as_numbers(column: Cells) -> bool:
     return column.dtype.kind in "iuf"
 
 
-def read_numbers(column: pd.Series, marks: Marks, notation: Notation) -> Numbers:
+def read_numbers(column: Cells, marks: Marks, notation: Notation) -> Numbers:
     """Parse a column. ``<0.5`` and ``>1000`` give the limit itself; infinity is missing."""
     decimal = notation.decimal
-    if is_stored_as_numbers(column):
-        if isinstance(column.dtype, pd.ArrowDtype):
-            chunks = pa.chunked_array(pa.array(column)).chunks
-            values = np.concatenate([c.to_numpy(zero_copy_only=False) for c in chunks], dtype=float)
-        else:
-            values = np.array(column.array.to_numpy(dtype=float, na_value=np.nan))
+    if isinstance(column, np.ndarray) or is_stored_as_numbers(column):
+        numbers = (
+            column.to_numpy(float, na_value=np.nan) if isinstance(column, pd.Series) else column
+        )
+        values = np.array(numbers, float)
         fate = np.zeros(len(values), np.int8)
     else:
         # A sheet's true numbers sit beside typed text and owe nothing to the decimal mark.

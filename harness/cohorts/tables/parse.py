@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -12,6 +13,7 @@ from harness.cohorts.tables.cells import (
     MISSING,
     NO_NUMBER,
     NUMBER_LIKE,
+    Cells,
     Marks,
     level_of,
     read_categories,
@@ -19,7 +21,6 @@ from harness.cohorts.tables.cells import (
     spell,
     text_of,
 )
-from harness.cohorts.tables.checks import counted
 from harness.cohorts.tables.numbers import (
     AMBIGUOUS,
     AT_LIMIT,
@@ -32,6 +33,7 @@ from harness.cohorts.tables.numbers import (
     read_numbers,
 )
 from harness.core.errors import HarnessError
+from harness.core.text import counted
 
 Kind = Literal["numeric", "categorical", "id", "date", "text"]
 BINARY_CODES = ((0, 1), (1, 2), (-1, 1))
@@ -72,13 +74,17 @@ class Source:
     """One input column with the settings that govern its cells."""
 
     name: str
-    column: pd.Series
+    cells: Cells
     marks: Marks
     notation: Notation
 
+    @cached_property
+    def column(self) -> pd.Series:
+        return pd.Series(self.cells, name=self.name, copy=False)
+
     def numeric(self) -> Parsed:
         """Numbers, or an error that points at the first cell which is not one."""
-        return self._accept(read_numbers(self.column, self.marks, self.notation))
+        return self._accept(read_numbers(self.cells, self.marks, self.notation))
 
     def categorical(self) -> Parsed:
         values, respelled = read_categories(self.column, self.marks, self.notation.decimal)
@@ -106,11 +112,11 @@ class Source:
     def inferred(self, *, wanted: bool) -> Parsed:
         """Judge by name and cells. A column that is ``wanted`` is never taken for an id."""
         words = "wanted" if wanted else infer.words_of(self.name)
-        if self.column.dtype.kind in "mM":
+        if self.cells.dtype.kind in "mM":
             return Parsed("date", "dates or times")
         if infer.ID_NAME.fullmatch(words) and not self._is_measured():
             return Parsed("id", "identifier, by its name")
-        if is_stored_as_numbers(self.column):
+        if is_stored_as_numbers(self.cells):
             return self._from_numbers(words, self.numeric())
         present = self._present()
         if not present:
@@ -176,7 +182,7 @@ class Source:
             return Parsed("categorical", _joined("binary", parsed.note), binary, parsed.rows)
         if words == "wanted" or low == high:
             return parsed
-        if sign := infer.numeric_id_sign(words, self.column, known):
+        if sign := infer.numeric_id_sign(words, self.cells, known):
             return Parsed("id", sign)
         if infer.are_serial_days(known):
             return Parsed("date", "a spreadsheet's day numbers; list under dataset.features if not")
