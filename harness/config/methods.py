@@ -17,7 +17,7 @@ from harness.core.method import Dimension, Method, Range
 from harness.core.resources import CONF
 from harness.search.objectives import OBJECTIVES
 
-RESERVED = ("estimator", "space", "objective", "n_trials", "candidates")
+RESERVED = ("estimator", "space", "objective", "n_trials", "sampler", "candidates")
 # Enough for each built-in candidate to be enumerated.
 CANDIDATE_TRIALS = 100
 
@@ -63,14 +63,16 @@ def method_from(name: str, config: Mapping[str, Any]) -> Method:
     space = {key: _dimension(key, ranges[key]) for key in ranges if key not in fixed}
     objective = config.get("objective") or Method.objective
     require_choice("algorithm.objective", objective, list(OBJECTIVES))
-    return Method(name, estimator, fixed, space, objective, config.get("n_trials", Method.n_trials))
+    n_trials, sampler = config.get("n_trials", Method.n_trials), _sampler(config.get("sampler"))
+    return Method(name, estimator, fixed, space, objective, n_trials, sampler=sampler)
 
 
 def _choice(name: str, config: Mapping[str, Any]) -> Method:
     """A parameter given here is fixed, and only the candidates that have it take part."""
     if not isinstance(specs := config["candidates"], Mapping):
         raise HarnessError("algorithm.candidates must give settings for each candidate by name.")
-    require_known(config, ("candidates", "objective", "n_clusters"), "algorithm.", owner=name)
+    known = ("candidates", "objective", "sampler", "n_clusters")
+    require_known(config, known, "algorithm.", owner=name)
     fixed = {} if config.get("n_clusters") is None else {"n_clusters": config["n_clusters"]}
     objective = config.get("objective") or "borders"
     candidates = []
@@ -79,7 +81,8 @@ def _choice(name: str, config: Mapping[str, Any]) -> Method:
             continue
         if not isinstance(spec, Mapping):
             raise HarnessError(f"algorithm.candidates.{label} takes settings, or null to drop it.")
-        settings = {"n_trials": CANDIDATE_TRIALS, **spec, "objective": objective}
+        settings = {"n_trials": CANDIDATE_TRIALS, "sampler": config.get("sampler"), **spec}
+        settings["objective"] = objective
         limits = {key: settings.pop(key, None) for key in ("max_columns", "only_with")}
         family = settings.pop("algorithm", label)
         build = method_from if "estimator" in settings else packaged_method
@@ -95,19 +98,34 @@ def _choice(name: str, config: Mapping[str, Any]) -> Method:
 
 def _estimator(name: str, spec: Any) -> Any:
     if isinstance(spec, Mapping) and "_target_" in spec:
-        try:
-            spec = instantiate(spec, _convert_="all")
-        except InstantiationException as error:
-            cause = str(error.__cause__ or error).splitlines()
-            raise HarnessError(
-                f"{name}: cannot build {spec['_target_']}: {' '.join(cause[:2])}"
-            ) from None
+        spec = _built(name, spec)
     if isinstance(spec, type) or not hasattr(spec, "fit_predict"):
         raise HarnessError(
             f"{name} needs an estimator with a fit_predict method; in YAML, such as "
             "`estimator: {_target_: sklearn.cluster.Birch}`."
         )
     return spec
+
+
+def _sampler(spec: Any) -> Any:
+    """What makes the sampler from a seed: by name, or any of Optuna's kind by ``_target_``."""
+    if spec is None:
+        return None
+    if isinstance(spec, Mapping) and "_target_" in spec:
+        _built("algorithm.sampler", spec, seed=0)  # So that a mistake is told at once.
+        return _built("algorithm.sampler", spec, _partial_=True)
+    from harness.search.study import SAMPLERS
+
+    require_choice("algorithm.sampler", spec, list(SAMPLERS))
+    return SAMPLERS[spec]
+
+
+def _built(name: str, spec: Mapping[str, Any], **options: Any) -> Any:
+    try:
+        return instantiate(spec, _convert_="all", **options)
+    except InstantiationException as error:
+        cause = " ".join(str(error.__cause__ or error).splitlines()[:2])
+        raise HarnessError(f"{name}: cannot build {spec['_target_']}: {cause}") from None
 
 
 def _dimension(key: str, spec: Any) -> Dimension:

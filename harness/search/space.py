@@ -39,11 +39,19 @@ def params_at(method: Method, points: Points, position: Sequence[float]) -> Para
             params[name] = dimension[min(int(along * len(dimension)), len(dimension) - 1)]
             continue
         low, high = bounds(dimension, points, {**method.fixed, **params}.get("min_samples", 5))
-        logarithmic = dimension.log or _is_distance(dimension)
+        logarithmic = is_logarithmic(dimension)
         value = low * (high / low) ** along if logarithmic else low + (high - low) * along
-        # Four digits, so that the value as printed repeats the result.
-        params[name] = round(value) if dimension.whole else float(f"{value:.4g}")
+        params[name] = round(value) if dimension.whole else rounded(value)
     return {name: params[name] for name in method.space}
+
+
+def rounded(value: float) -> float:
+    """To four digits, so that the value as printed repeats the result."""
+    return float(f"{value:.4g}")
+
+
+def is_logarithmic(dimension: Range) -> bool:
+    return dimension.log or _is_distance(dimension)
 
 
 def bounds(dimension: Range, points: Points, min_samples: int = 5) -> tuple[float, float]:

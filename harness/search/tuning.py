@@ -4,9 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
-
-import numpy as np
 
 from harness.algorithms.base import Clusterer
 from harness.algorithms.fitting import configured, fit, map_fits
@@ -130,33 +127,28 @@ def _try(method: Method, params: Params, points: Points, seed: int) -> Trial:
 def _optimise(
     points: Points, method: Method, attempt: Callable[[Params], Trial], seed: int
 ) -> list[Trial]:
-    """Half of the trials cover the space evenly; Optuna's TPE places the rest."""
-    import optuna
+    """By default, half of the trials cover the space evenly and Optuna's TPE places the rest."""
     from scipy.stats.qmc import Halton
 
-    optuna.logging.set_verbosity(optuna.logging.ERROR)
-    sampler = optuna.samplers.TPESampler(seed=derive_seed(seed, "tpe"), n_startup_trials=0)
-    study = optuna.create_study(direction="maximize", sampler=sampler)
-    cube: dict[str, Any] = dict.fromkeys(method.space, optuna.distributions.FloatDistribution(0, 1))
-    tried: dict[str, Trial] = {}
+    from harness.search.study import Sampling
 
-    def attempt_once(position: np.ndarray | list[float]) -> Trial:
-        params = params_at(method, points, list(position))
-        return tried.get(repr(params)) or attempt(params)
+    sides = len(method.space)
+    positions = Halton(sides, rng=derive_seed(seed, "opening")).random(-(-method.n_trials // 2))
+    spread = [params_at(method, points, position) for position in positions.tolist()]
+    corners = [params_at(method, points, [end] * sides) for end in (0.0, 1.0)]
+    sampling = Sampling(method, [*corners, *spread], derive_seed(seed, "tpe"))
+    opening = [] if method.sampler else spread
+    distinct = {repr(params): params for params in opening}
+    fitted = map_fits(method.estimator, points, attempt, distinct.values())
+    tried = dict(zip(distinct, fitted, strict=True))
+    for params in opening:
+        sampling.add(params, tried[repr(params)].score)
 
-    def tell(asked: optuna.Trial, trial: Trial) -> None:
-        tried.setdefault(repr(trial.params), trial)
-        # Pruned, not NaN: TPE learns to avoid the region.
-        state = optuna.trial.TrialState.PRUNED if trial.score is None else None
-        study.tell(asked, trial.score, state=state)
+    def score(params: Params) -> float | None:
+        if repr(params) not in tried:
+            tried[repr(params)] = attempt(params)
+        return tried[repr(params)].score
 
-    opening = Halton(len(cube), rng=derive_seed(seed, "opening")).random(-(-method.n_trials // 2))
-    for position, trial in zip(
-        opening, map_fits(method.estimator, points, attempt_once, opening), strict=True
-    ):
-        study.enqueue_trial(dict(zip(cube, position.tolist(), strict=True)))
-        tell(study.ask(cube), trial)
     for _ in range(method.n_trials - len(opening)):
-        asked = study.ask(cube)
-        tell(asked, attempt_once([asked.params[name] for name in cube]))
+        sampling.step(score)
     return list(tried.values())
