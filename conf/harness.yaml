@@ -8,7 +8,7 @@ defaults:
 
 seed: 0
 output: null # By default, a folder for each run under results/.
-experiment: cluster-harness
+experiment: ${oc.env:MLFLOW_EXPERIMENT_NAME,cluster-harness}
 force: false # true runs again what is already finished.
 
 protocol:

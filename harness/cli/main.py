@@ -21,12 +21,14 @@ COMMANDS = {
     "report": "write one HTML report that compares the stored runs",
     "assign": "give new rows the clusters of a saved model",
 }
+INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 EXAMPLES = """\
 examples:
   harness dataset=hcv algorithm=kmeans
   harness dataset=hcv algorithm=dbscan algorithm.eps=1.52 algorithm.min_samples=12
   harness -m dataset=phenotypes,crescents algorithm=kmeans,dbscan seed=0,1,2
   harness dataset=table dataset.path=cohort.csv output=out
+  harness +experiment=demo -j 2
 """
 
 
@@ -111,11 +113,26 @@ def _run_parser() -> argparse.ArgumentParser:
     parser.add_argument("overrides", nargs="*", metavar="NAME=VALUE", help="Hydra overrides")
     parser.add_argument("-m", "--multirun", action="store_true", help="sweep over a,b,c values")
     parser.add_argument("-j", "--jobs", type=int, help="run a sweep in this many processes")
-    parser.add_argument("-c", "--cfg", choices=["job"], help="print the settings and stop")
+    parser.add_argument(
+        "-c", "--cfg", choices=["job", "hydra", "all"], help="print the settings and stop"
+    )
+    parser.add_argument("-p", "--package", help="with --cfg, print one section")
+    parser.add_argument("--resolve", action="store_true", help="with --cfg, fill in every ${...}")
+    parser.add_argument(
+        "-i", "--info", nargs="?", const="all", choices=INFO, help="print how Hydra composes them"
+    )
+    parser.add_argument("--config-name", "-cn", help="your file to use in place of harness.yaml")
     parser.add_argument("--version", action="store_true", help="print the version and stop")
     _add_config_dir(parser)
     return parser
 
 
 def _add_config_dir(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--config-dir", "-cd", type=Path, help="a folder of your own YAML files")
+    parser.add_argument(
+        "--config-dir",
+        "-cd",
+        "--config-path",
+        "-cp",
+        type=Path,
+        help="a folder of your own YAML files",
+    )

@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-import yaml
-
 from harness.cli.launchers import chosen_launcher
 from harness.config.composer import Composer
+from harness.config.sweeps import swept_keys
 from harness.core.errors import HarnessError
 from harness.store.tracking.location import Location
 from harness.sweep.outcome import Outcome
@@ -33,26 +32,36 @@ def run(options: Namespace) -> int:
     if options.version:
         print(f"cluster-harness {version('cluster-harness')}")
         return 0
-    composer = Composer(options.config_dir)
-    sweep = composer.expand(options.overrides, options.multirun)
-    if options.cfg:
-        print(yaml.safe_dump(composer.settings(sweep[0])[0], sort_keys=False, allow_unicode=True))
+    composer = Composer(options.config_dir, options.config_name)
+    multirun = options.multirun or composer.declares_sweep(options.overrides)
+    sweep = composer.expand(options.overrides, multirun)
+    if options.info:
+        composer.show_info(options.info, sweep[0])
         return 0
-    if options.jobs is not None and (options.jobs < 1 or not options.multirun):
+    if options.cfg:
+        print(composer.shown(options.cfg, options.package, options.resolve, sweep[0]), end="")
+        return 0
+    if options.resolve or options.package:
+        raise HarnessError("--resolve and --package need --cfg.")
+    if options.jobs is not None and (options.jobs < 1 or not multirun):
         raise HarnessError("--jobs takes a number of at least 1, and needs -m.")
     launcher = chosen_launcher(composer, sweep[0], options.jobs)
-    if launcher and not options.multirun:
+    if launcher and not multirun:
         raise HarnessError("A launcher runs sweeps; put -m in the command.")
-    jobs = _valid_jobs(composer, sweep)
+    jobs, n_invalid = _valid_jobs(composer, sweep)
+    if not multirun:
+        if len(jobs) > 1:
+            raise HarnessError(
+                f"The folder or the given columns make {len(jobs)} runs. Put -m in the command to "
+                "sweep over them, or name one."
+            )
+        return _single(jobs[0])
 
     from harness.cli.launch import Sweep
     from harness.sweep.runner import Runner
 
-    if not options.multirun:
-        return _single(jobs[0])
     runner = Runner(Location.of(), sweep=True)
-    outcomes = Sweep(runner, jobs).run(launcher)
-    outcomes += [Outcome("failed", "")] * (len(sweep) - len(jobs))
+    outcomes = Sweep(runner, jobs).run(launcher) + [Outcome("failed", "")] * n_invalid
     try:
         _compare(runner, outcomes)
     except HarnessError as error:
@@ -62,19 +71,19 @@ def run(options: Namespace) -> int:
     return _conclude(outcomes)
 
 
-def _valid_jobs(composer: Composer, sweep: list[list[str]]) -> list["Job"]:
+def _valid_jobs(composer: Composer, sweep: list[list[str]]) -> tuple[list["Job"], int]:
     """A mistake that spares some jobs is reported at once, and those jobs still run."""
-    jobs, mistakes = [], Counter[str]()
+    jobs, mistakes, swept = [], Counter[str](), swept_keys(sweep)
     for overrides in sweep:
         try:
-            jobs.append(composer.job(overrides))
+            jobs += composer.jobs(overrides, swept)
         except HarnessError as error:
             mistakes[str(error)] += 1
     if not jobs:
         raise HarnessError(next(iter(mistakes)))
     for mistake, count in mistakes.items():
         print(f"error in {count} of {len(sweep)} jobs: {mistake}", file=sys.stderr)
-    return jobs
+    return jobs, mistakes.total()
 
 
 def _single(job: "Job") -> int:

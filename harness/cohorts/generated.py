@@ -1,5 +1,7 @@
 """Cohorts drawn from known distributions. ``n`` scales each one and keeps its shares."""
 
+from itertools import count, islice, product
+
 import numpy as np
 import pandas as pd
 from numpy import ndarray
@@ -12,6 +14,7 @@ from harness.core.protocol import MIN_ROWS
 from harness.core.resources import DATASETS
 
 MAX_CELLS = 200_000_000
+MAX_GROUPS = 1000
 
 
 def phenotypes(n: int = 400, seed: int = 0) -> Cohort:
@@ -65,6 +68,41 @@ def subtypes(n: int = 800, seed: int = 0) -> Cohort:
     sizes = _apportion(n, [30, 30, 25, 15])
     X += 2.5 * (np.repeat(np.arange(4), sizes)[:, None] == np.arange(30) // 6)
     return _cohort("subtypes", X, [f"marker{j + 1}" for j in range(30)], list("ABCD"), sizes)
+
+
+def blobs(
+    n: int = 300, n_features: int = 5, n_groups: int = 3, separation: float = 4.0, seed: int = 0
+) -> Cohort:
+    """Round normal groups of equal size, with neighbouring centres ``separation`` sd apart.
+
+    All centres are that far from each other if there are at least ``n_groups`` − 1 columns, and
+    otherwise lie on a grid. They are turned at random, so that no column holds the groups alone.
+    One group, or a separation of 0, has no truth.
+    """
+    require_count("dataset.n_features", n_features)
+    require_count("dataset.n_groups", n_groups)
+    require_number("dataset.separation", separation)
+    rng = _generator(n, n_features, seed)
+    if separation < 0:
+        raise HarnessError(f"dataset.separation must be at least 0, not {separation}.")
+    if n_groups > min(n, MAX_GROUPS):
+        raise HarnessError(f"dataset.n_groups can be at most {min(n, MAX_GROUPS)}, not {n_groups}.")
+    X, columns = rng.normal(size=(n, n_features)), [f"x{j + 1}" for j in range(n_features)]
+    if n_groups == 1 or separation == 0:
+        return _cohort("blobs", X, columns)
+    centres, sizes = _unit_apart(n_groups, n_features), _apportion(n, np.ones(n_groups))
+    axes = np.linalg.qr(rng.normal(size=(n_features, centres.shape[1])))[0]
+    X += np.repeat(separation * centres @ axes.T, sizes, axis=0)
+    return _cohort("blobs", X, columns, [f"group{g + 1}" for g in range(n_groups)], sizes)
+
+
+def _unit_apart(n_points: int, n_features: int) -> ndarray:
+    """The corners of a regular simplex if it fits, and else the first points of a grid."""
+    if n_points <= n_features + 1:
+        others = np.linalg.cholesky((np.eye(n_points - 1) + 1) / 2)
+        return np.vstack([np.zeros(n_points - 1), others])
+    side = next(side for side in count(2) if side**n_features >= n_points)
+    return np.array(list(islice(product(range(side), repeat=n_features), n_points)), float)
 
 
 def _groups(name: str) -> pd.DataFrame:

@@ -1,7 +1,6 @@
-"""Compose configs with Hydra, expand a sweep, and word Hydra's errors for users.
+"""Compose configs with Hydra, and word Hydra's errors for users.
 
-``@hydra.main`` would hide the jobs' outcomes and cannot skip finished jobs, so its parts are
-called directly. They are the same throughout Hydra 1.3.
+``@hydra.main`` would hide the jobs' outcomes and cannot skip finished jobs.
 """
 
 import re
@@ -9,29 +8,24 @@ import shlex
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.config_repository import IConfigRepository
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
-from hydra._internal.defaults_list import create_defaults_list
-from hydra._internal.hydra import Hydra
-from hydra._internal.utils import create_config_search_path
+from hydra import initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException, MissingConfigException
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 from yaml import YAMLError
 
-from harness.config.quoting import as_override
+from harness.config import sweeps
+from harness.config.merging import Merger, parsed
+from harness.config.quoting import as_override, quote
+from harness.config.sweeps import GIVEN, key_of
 from harness.core.errors import HarnessError, nearest_name
 from harness.core.resources import CONF
 
@@ -40,97 +34,134 @@ if TYPE_CHECKING:
 
 PRIMARY = "harness"
 GROUPS = ("dataset", "preprocess", "algorithm")
-MAX_JOBS = 100_000
 
 
 class Composer:
-    def __init__(self, config_dir: Path | None = None) -> None:
-        search_path = create_config_search_path(str(CONF))
+    def __init__(self, config_dir: Path | None = None, config_name: str | None = None) -> None:
+        self.config_dir, self.primary = config_dir, config_name or PRIMARY
+        GlobalHydra.instance().clear()
+        initialize_config_dir(str(CONF), PRIMARY, version_base="1.3")
+        self.hydra: Any = GlobalHydra.instance().hydra
+        self.loader = self.hydra.config_loader
         if config_dir is not None:
             if not config_dir.is_dir():
                 raise HarnessError(f"--config-dir: there is no folder {config_dir}")
             # First, so that the user's file wins a clash of names.
-            search_path.prepend("user", f"file://{config_dir.resolve()}")
+            self.loader.get_search_path().prepend("user", f"file://{config_dir.resolve()}")
+            self.loader.repository.initialize_sources(self.loader.get_search_path())
             # A `_target_` may name a module beside the YAML files, or in the working folder.
             sys.path += [str(config_dir.resolve()), str(Path.cwd())]
-        self.config_dir = config_dir
-        version.setbase("1.3")
-        GlobalHydra.instance().clear()
-        hydra = Hydra.create_main_hydra2(PRIMARY, search_path)
-        self.loader = cast(ConfigLoaderImpl, hydra.config_loader)
-        self._is_group = cache(self.loader.repository.group_exists)
-        self._repository = cache(self._open_repository)
-        self._bases: dict[tuple[str, ...], tuple[DictConfig, dict[str, str]]] = {}
+        self._merger = Merger(self.loader, self.primary)
+        self._composed = cache(self.compose)
+
+    def declares_sweep(self, arguments: Sequence[str]) -> bool:
+        """Whether the config files ask for a sweep, as ``-m`` does."""
+        with self._worded([]):
+            texts = [as_override(text, multirun=False) for text in arguments]
+            hydra = self.hydra_config([t for t in texts if not parsed(t).is_sweep_override()]).hydra
+            return bool(hydra.sweeper.get("params")) or hydra.mode == RunMode.MULTIRUN
 
     def expand(self, arguments: Sequence[str], multirun: bool) -> list[list[str]]:
-        """The overrides of each job."""
+        """The overrides of each job. The command's own replace ``hydra.sweeper.params``."""
         with self._worded([]):
             parser = OverridesParser.create(config_loader=self.loader)
             overrides = parser.parse_overrides([as_override(text, multirun) for text in arguments])
-            n_jobs = 1
-            for override in overrides:
-                if override.is_sweep_override() and not multirun:
-                    key = override.key_or_group
-                    raise HarnessError(
-                        f"{key} has several values. Put -m in the command to sweep over them, "
-                        f"or write a list as {key}=[a,b]."
-                    )
-                if override.is_sweep_override() and override.is_hydra_override():
-                    raise HarnessError(f"{override.key_or_group} takes one value for a sweep.")
-                if override.is_discrete_sweep():
-                    values = zip(range(MAX_JOBS + 1), override.sweep_iterator(), strict=False)
-                    n_jobs *= sum(1 for _ in values)
-            if not 0 < n_jobs <= MAX_JOBS:
-                raise HarnessError(f"A sweep takes from 1 to {MAX_JOBS:,} jobs.")
-            return BasicSweeper.split_arguments(overrides, None)[0]
+            swept = [each.key_or_group for each in overrides if each.is_sweep_override()]
+            if swept and not multirun:
+                raise HarnessError(
+                    f"{swept[0]} has several values. Put -m in the command to sweep over them, "
+                    f"or write a list as {swept[0]}=[a,b]."
+                )
+            jobs = []
+            for own in sweeps.combinations(overrides):
+                declared = self._declared(own) if multirun else []
+                more = sweeps.combinations(parser.parse_overrides(declared)) if declared else [[]]
+                jobs += [[*texts, *own] for texts in more]
+                sweeps.require_size(len(jobs))
+            return jobs
+
+    def _declared(self, overrides: Sequence[str]) -> list[str]:
+        """What the files sweep over, but for the keys that ``overrides`` set."""
+        sweeper, taken = self.hydra_config(overrides).hydra.sweeper, set(map(key_of, overrides))
+        if not sweeper._target_.endswith(".BasicSweeper"):
+            raise HarnessError("Only Hydra's basic sweeper is supported; algorithm.space tunes.")
+        params = sweeper.params or {}
+        return [as_override(f"{k}={params[k]}", True) for k in params if key_of(k) not in taken]
+
+    def hydra_config(self, overrides: Sequence[str]) -> DictConfig:
+        """For its ``hydra`` part, which the jobs of a sweep share."""
+        with self._worded(overrides):
+            files = filter(self._merger.chooses_files, self.for_hydra(overrides))
+            shared = tuple(text for text in files if key_of(text) not in GROUPS)
+        return self._composed(shared, RunMode.MULTIRUN)
 
     def compose(self, overrides: Sequence[str], mode: RunMode = RunMode.RUN) -> DictConfig:
         with self._worded(overrides):
-            return self.loader.load_configuration(PRIMARY, [*map(_forced, overrides)], mode)
+            config = self.loader.load_configuration(self.primary, self.for_hydra(overrides), mode)
+            return _with_experiment(config, overrides)
 
     def settings(self, overrides: Sequence[str]) -> tuple[dict[str, Any], dict[str, str]]:
         """The resolved config without Hydra's own part, and the option taken in each group."""
-        # Composing is slow, so it is done once for each choice of files.
         with self._worded(overrides):
-            files = tuple(text for text in overrides if self._chooses_files(_parsed(text)))
-            if files not in self._bases:
-                self._bases[files] = self._base(files)
-            config, choices = deepcopy(self._bases[files])
-            values = [_parsed(text) for text in overrides if text not in files]
-            ConfigLoaderImpl._apply_overrides_to_config(values, config)
+            config, taken = self._merger.merged(self.for_hydra(overrides))
+            choices = {group: taken.get(group) or "" for group in GROUPS}
+            if f"algorithm={GIVEN}" in overrides:
+                choices["algorithm"] = GIVEN
+            if missing := [group for group in GROUPS if not choices[group]]:
+                inherit = f" In {self.primary}.yaml, begin with `defaults: [harness, _self_]`."
+                hint = inherit * (self.primary != PRIMARY)
+                raise HarnessError(f"Choose a {missing[0]}: {missing[0]}=NAME.{hint}")
+            config = _with_experiment(config, overrides)
             resolved = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         return cast(dict[str, Any], resolved), choices
 
-    def _chooses_files(self, override: Override) -> bool:
-        key = override.key_or_group
-        is_group = self._is_group(key) and not isinstance(override.value(), dict)
-        return is_group or key.startswith(("hydra.", "hydra/"))
+    def for_hydra(self, overrides: Sequence[str]) -> list[str]:
+        """In Hydra's terms, and without the experiment's name, which it would take for a file."""
+        texts = []
+        for text in overrides:
+            if _names_experiment(text):
+                file = f"experiment/{parsed(text).value()}.yaml"
+                if self.config_dir and (self.config_dir / file).is_file():
+                    texts.append(f"+{text.lstrip('+')}")
+            elif text == f"algorithm={GIVEN}":
+                texts += ["~algorithm", "++algorithm.column=null"]
+            else:
+                # An estimator has more parameters than its YAML lists. They are checked later.
+                texts.append("++" * text.startswith(("algorithm.", "dataset.given=")) + text)
+        return list(dict.fromkeys(texts))
 
-    def _base(self, overrides: Sequence[str]) -> tuple[DictConfig, dict[str, str]]:
-        """As ``compose``, but no file is read twice and Hydra's own are skipped."""
-        repository = self._repository(*(text for text in overrides if "hydra.searchpath" in text))
-        found = create_defaults_list(repository, PRIMARY, [*map(_parsed, overrides)], True, False)
-        choices = {group: found.overrides.known_choices.get(group) or "" for group in GROUPS}
-        if missing := [group for group in GROUPS if not choices[group]]:
-            raise HarnessError(f"Choose a {missing[0]}: {missing[0]}=NAME.")
-        own = [part for part in found.defaults if (part.package or "").split(".")[0] != "hydra"]
-        config = OmegaConf.create()
-        for part in own:  # Merging copies, which keeps the repository's configs as they are.
-            config.merge_with(self.loader._load_single_config(part, repository).config)
-        config.pop("hydra", None)
-        OmegaConf.set_struct(config, True)
-        return config, choices
-
-    def _open_repository(self, *overrides: str) -> IConfigRepository:
-        return self.loader._parse_overrides_and_create_caching_repo(PRIMARY, [*overrides])[1]
-
-    def job(self, overrides: Sequence[str]) -> "Job":
+    def jobs(self, overrides: Sequence[str], swept: set[str]) -> list["Job"]:
+        """One, but for a folder of tables or several columns of given labels."""
         config, choices = self.settings(overrides)
+        several = sweeps.tables_in(config["dataset"])
+        if not several and choices["algorithm"] == GIVEN and config["algorithm"]["column"] is None:
+            columns = sweeps.given_columns(config["dataset"])
+            several = [f"algorithm.column={quote(str(column))}" for column in columns]
+        if several:
+            rest = [text for text in overrides if key_of(text) != key_of(several[0])]
+            return [job for text in several for job in self.jobs([*rest, text], swept)]
         from harness.config.jobs import job_from  # After composing, so a typo is told at once.
 
         flags = [] if self.config_dir is None else ["--config-dir", str(self.config_dir)]
+        flags += [] if self.primary == PRIMARY else ["--config-name", self.primary]
         own = [text for text in overrides if not re.match(r"[+~]*(hydra[./]|output=|force=)", text)]
-        return job_from(config, choices, shlex.join(["harness", *flags, *own]))
+        command = shlex.join(["harness", *flags, *own])
+        return [job_from(config, choices, command, sweeps.variant(own, swept))]
+
+    def show_info(self, topic: str, overrides: Sequence[str]) -> None:
+        with self._worded(overrides):
+            self.hydra.show_info(topic, self.primary, self.for_hydra(overrides))
+
+    def shown(self, part: str, package: str | None, resolve: bool, overrides: Sequence[str]) -> str:
+        """As Hydra's ``--cfg`` prints it, but that a job's settings are always resolved."""
+        config = self.compose(overrides)
+        with self._worded(overrides):
+            shown = OmegaConf.select(self.hydra.get_sanitized_cfg(config, part), package or "")
+            if shown is None:
+                raise HarnessError(f"--package: there is no section '{package}'.")
+            if not OmegaConf.is_config(shown):
+                return f"{shown}\n"
+            return OmegaConf.to_yaml(shown, resolve=resolve or part == "job")
 
     @contextmanager
     def _worded(self, overrides: Sequence[str]) -> Iterator[None]:
@@ -142,7 +173,7 @@ class Composer:
                 raise HarnessError(
                     "The SLURM launcher is an extra; in the checkout: pip install '.[slurm]'."
                 ) from None
-            options = self.loader.get_group_options(group)
+            options = self.loader.get_group_options(group) + [GIVEN] * (group == "algorithm")
             raise HarnessError(
                 f"There is no {group or 'config'} named '{name}'. {nearest_name(name, options)}"
             ) from None
@@ -153,7 +184,9 @@ class Composer:
             raise HarnessError(" ".join(lines[:4])) from None
 
     def _unknown_key(self, key: str, overrides: Sequence[str]) -> HarnessError:
-        config = self.compose([text for text in overrides if text.partition("=")[0] in GROUPS])
+        config = self.compose(
+            [text for text in overrides if key_of(text) in (*GROUPS, "experiment")]
+        )
         known = list(_keys(cast(dict, OmegaConf.to_container(config))))
         hint = nearest_name(key, [name for name in known if not name.startswith("hydra.")])
         if key == "dataset.path":
@@ -163,14 +196,16 @@ class Composer:
         return HarnessError(f"There is no setting '{key}'. {hint}")
 
 
-def _forced(text: str) -> str:
-    """``++``, as an estimator has more parameters than its YAML lists. They are checked later."""
-    return f"++{text}" if text.startswith("algorithm.") else text
+def _names_experiment(text: str) -> bool:
+    return text.startswith(("experiment=", "++experiment="))
 
 
-@cache
-def _parsed(text: str) -> Override:
-    return OverridesParser.create().parse_override(_forced(text))
+def _with_experiment(config: DictConfig, overrides: Sequence[str]) -> DictConfig:
+    if OmegaConf.is_dict(config.get("experiment")):
+        raise HarnessError("An experiment file must begin with the line `# @package _global_`.")
+    for text in filter(_names_experiment, overrides):
+        config.experiment = parsed(text).value()
+    return config
 
 
 def _keys(section: dict[str, Any], prefix: str = "") -> Iterator[str]:

@@ -19,7 +19,7 @@ def as_override(argument: str, multirun: bool) -> str:
     key, equals, value = argument.partition("=")
     if not equals and not argument.startswith("~"):
         raise HarnessError(f"Cannot read '{argument}': a setting is written NAME=VALUE.")
-    quoted = f"{key}={_quote(value)}"
+    quoted = f"{key}={quote(value)}"
     if key.lstrip("+") in PATH_KEYS and not value.startswith(("'", '"')) and value != "null":
         if re.fullmatch(PLAIN_PATH, value):
             return argument
@@ -45,10 +45,10 @@ def as_override(argument: str, multirun: bool) -> str:
     )
 
 
-def _quote(text: str) -> str:
+def quote(text: str) -> str:
     return QuotedString(text.replace("${", r"\${"), Quote.single).with_quotes()
 
 
 def _quote_each(texts: str) -> str:
     parts = (part.strip() for part in texts.split(","))
-    return ",".join(part if part.startswith(("'", '"')) else _quote(part) for part in parts)
+    return ",".join(part if part.startswith(("'", '"')) else quote(part) for part in parts)

@@ -1,7 +1,7 @@
 """One run as the command line asks for it."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -45,6 +45,7 @@ class Job:
     """``config`` is the record of everything that decides the result; nothing is read from it.
 
     ``variant`` tells the run from others of its data set, algorithm and seed, such as ``eps=1.5``.
+    ``given`` reads each column of ready-made labels.
     """
 
     dataset: str
@@ -60,3 +61,4 @@ class Job:
     config: Mapping[str, Any]
     command: str
     variant: str = ""
+    given: Mapping[str, Callable[[], Any]] = field(default_factory=dict)

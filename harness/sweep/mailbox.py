@@ -36,6 +36,7 @@ class Mailbox:
     sender: int | None
     import_path: tuple[str, ...] = field(default_factory=lambda: tuple(sys.path))
     working_folder: Path = field(default_factory=Path.cwd)
+    n_threads: int | None = None  # For a launcher that does not limit its workers' threads.
 
     def post(self, number: int, job: "Job") -> None:
         (self.folder / f"{number}.job").write_bytes(cloudpickle.dumps(job))
@@ -71,6 +72,8 @@ def _worker(mailbox: Mailbox) -> "Runner":
     if mailbox.sender is not None:
         signal.signal(signal.SIGINT, signal.SIG_IGN)  # The sender answers Ctrl-C.
         threading.Thread(target=_end_with, args=[mailbox.sender], daemon=True).start()
+    if mailbox.n_threads:
+        os.environ["OMP_NUM_THREADS"] = str(mailbox.n_threads)
     collect_rarely()
     os.chdir(mailbox.working_folder)
     sys.path += [folder for folder in mailbox.import_path if folder not in sys.path]

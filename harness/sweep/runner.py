@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from harness.core.cohort import Cohort
 from harness.core.errors import HarnessError
@@ -36,6 +37,7 @@ class _Loaded:
     key: str
     cohort: Cohort
     digest: str
+    given: dict[str, Any]
     prepared: dict[tuple[Preparation, int], tuple[Prepared, Shared]] = field(default_factory=dict)
 
 
@@ -130,7 +132,9 @@ class Runner:
             self._loaded = None
             if not isinstance(cohort := job.load(), Cohort):
                 raise HarnessError(f"The _target_ of data set {job.dataset} must return a Cohort.")
-            self._loaded = _Loaded(key, cohort, cohort_digest(cohort))
+            given = {column: read() for column, read in job.given.items()}
+            content = [cohort_digest(cohort), *(labels.tolist() for labels in given.values())]
+            self._loaded = _Loaded(key, cohort, digest(content) if given else content[0], given)
         return self._loaded
 
     def _source(self, job: Job, loaded: _Loaded) -> str:
@@ -189,8 +193,11 @@ class Runner:
             loaded.prepared.clear()
             loaded.prepared[key] = prepare(loaded.cohort.features, job.preparation), Shared()
         prepared, shared = loaded.prepared[key]
+        method = job.method
+        if method.estimator is None and not method.candidates:
+            method = replace(method, labels=loaded.given[method.fixed["column"]])
         result = evaluate_prepared(
-            loaded.cohort, prepared, job.method, job.protocol, job.seed, announce, shared
+            loaded.cohort, prepared, method, job.protocol, job.seed, announce, shared
         )
         contents = RunContents(job, result, planned, shared)
         self._on_answer(contents.record)
