@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike
 
 from harness import analysis
 from harness.algorithms.fitting import configured, fit, many_small_fits
+from harness.analysis.assignment import new_rows
 from harness.analysis.assignment.assignments import spread
-from harness.analysis.assignment.new_rows import Assigned, assign_cohort
 from harness.analysis.clustering import cluster
 from harness.analysis.findings import interpret
 from harness.analysis.selection import Selection
@@ -136,12 +136,72 @@ def assess(data: Data, seed: int = 0, *, preprocess: Settings = None, **roles: A
         return verdict.assess(prepared.points, seed)
 
 
-def assign(model: Result | str | Path, data: Any, seed: int = 0, **reading: Any) -> Assigned:
-    """Give new rows the clusters of a ``Result`` or a saved model, as ``harness assign`` does.
+class Assigned(new_rows.Assigned):
+    """New rows with their clusters, and how they compare with the training cohort.
 
-    ``data`` is a DataFrame, an array or a file's path; ``reading`` says how to read it.
+    Attributes
+    ----------
+    labels : ndarray of shape (n_rows,)
+        A cluster for every row; −1 for noise or unassigned.
+    table : DataFrame
+        Each row's cluster, status, confidence and the reason if it is unassigned.
+    replication : Replication or None
+        Its ``clusters``, ``profiles``, ``ari`` and ``summary``. ``note`` says why a part is absent.
+    outcomes : dict
+        The comparisons and ratios in the new rows; ``trained.outcomes`` has the training ones.
+    flags : tuple
+        What a reader must know before trusting the result.
     """
-    saved = saved_model(model, {}) if isinstance(model, Result) else read_model(Path(model))
+
+    def save(self, folder: str | Path, *, figures: Settings = None) -> Path:
+        """Write the folder that ``harness assign`` writes, with both cohorts in its report.
+
+        Parameters
+        ----------
+        folder : str or Path
+            It is made if need be. One that holds another run's files is refused.
+        figures : dict, optional
+            ``format`` and ``dpi``.
+        """
+        from harness.report import validation
+
+        drawn = typed(Figures, figures or {}, "figures.")
+        return validation.save(self, Path(folder).expanduser(), drawn)
+
+
+def assign(
+    model: Result | str | Path,
+    data: Any,
+    seed: int = 0,
+    *,
+    same_units: Sequence[str] = (),
+    **reading: Any,
+) -> Assigned:
+    """Give new rows the clusters of an earlier run, as ``harness assign`` does.
+
+    Parameters
+    ----------
+    model : Result, str or Path
+        A result, a run's folder or its ``model`` folder.
+    data : DataFrame, array, str or Path
+        The new rows, with every feature of the model.
+    seed : int
+        For the fresh clustering and the test of replication.
+    same_units : list of str
+        Columns that are in the training units, however different their values look.
+    **reading
+        What follows ``dataset.`` in a command: how to read the file, and the roles ``id``,
+        ``outcomes``, ``survival``, ``covariates`` and ``treatment``.
+
+    Returns
+    -------
+    Assigned
+    """
+    saved = (
+        saved_model(model, interpret(model))
+        if isinstance(model, Result)
+        else read_model(Path(model))
+    )
     source = data if isinstance(data, pd.DataFrame | str | Path) else _frame(data)
     cohort = features_like(source, saved.kinds, usual_id=saved.id_column, **saved.reading | reading)
     method = None
@@ -149,7 +209,7 @@ def assign(model: Result | str | Path, data: Any, seed: int = 0, **reading: Any)
         method = packaged_method(saved.algorithm, parameters_in(saved.settings))
     elif isinstance(model, Result):
         method = model.method
-    return assign_cohort(saved, cohort, method, seed)
+    return Assigned(**vars(new_rows.assign_cohort(saved, cohort, method, seed, same_units)))
 
 
 def rewrite_report(

@@ -3,42 +3,46 @@
 from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from harness.analysis.assignment.new_rows import Assigned, assign_cohort
-from harness.analysis.assignment.rules import DESCRIPTIONS
 from harness.analysis.assignment.saved import SavedModel
-from harness.cohorts.tables import features_like
+from harness.analysis.assignment.separation import LEAST_P
+from harness.cohorts.tables import NEW_ROW_SETTINGS, features_like
 from harness.config.composer import Composer
 from harness.config.methods import method_from, parameters_in
-from harness.core.cohort import Cohort
+from harness.core.checks import typed
 from harness.core.errors import HarnessError
+from harness.core.job import Figures
 from harness.core.method import Method
 from harness.core.text import aligned, number
-from harness.store.folder import RESULTS, RunFolder, folder_words
-from harness.store.formats import FORMAT_VERSION, csv_text, json_text
-from harness.store.identity import digest
+from harness.report import validation
 from harness.store.saved_model import read_model
 
-READING = ("id", "missing", "sheet", "header", "columns", "separator", "decimal", "encoding")
+SAME_UNITS = "dataset.same_units"
+SETTINGS = (*(f"dataset.{key}" for key in NEW_ROW_SETTINGS), SAME_UNITS)
 
 
 def assign(options: Namespace) -> int:
     saved, composer = read_model(options.model), Composer(options.config_dir)
-    config = composer.settings(composer.expand(["dataset=table", *options.settings], False)[0])[0]
-    given = {text.partition("=")[0].lstrip("+") for text in options.settings}
-    if other := given - {"output", "seed", *(f"dataset.{key}" for key in READING)}:
+    # The plus sign, since the table's own config has no such key.
+    texts = ["+" * text.startswith(SAME_UNITS) + text for text in options.settings]
+    config = composer.settings(composer.expand(["dataset=table", *texts], False)[0])[0]
+    given = {".".join(text.partition("=")[0].lstrip("+").split(".")[:2]) for text in texts}
+    if other := given - {"output", "seed", "figures.format", "figures.dpi", *SETTINGS}:
         raise HarnessError(
             f"assign takes no setting '{other.pop()}'; the model fixes all but how the file is "
-            f"read: dataset.{', dataset.'.join(READING)}."
+            f"read and which columns are outcomes: {', '.join(SETTINGS)}."
         )
-    reading = {key: config["dataset"][key] for key in READING if f"dataset.{key}" in given}
+    dataset, figures = config["dataset"], typed(Figures, config["figures"], "figures.")
+    reading = {key: dataset[key] for key in NEW_ROW_SETTINGS if f"dataset.{key}" in given}
     cohort = features_like(
         options.table, saved.kinds, usual_id=saved.id_column, **(saved.reading | reading)
     )
-    assigned = assign_cohort(saved, cohort, _method(composer, saved), config["seed"])
-    folder = _write(assigned, cohort, options.output or config["output"])
-    print(*_summary(saved, assigned), f"Files: {folder}", sep="\n")
+    method = _method(composer, saved)
+    assigned = assign_cohort(saved, cohort, method, config["seed"], dataset.get("same_units"))
+    output = options.output or config["output"]
+    folder = validation.save(assigned, Path(str(output)).expanduser() if output else None, figures)
+    print(*_summary(assigned), f"Files: {folder}", sep="\n")
     return 0
 
 
@@ -50,52 +54,25 @@ def _method(composer: Composer, saved: SavedModel) -> Method | None:
     return method_from(saved.algorithm, config | parameters_in(saved.settings))
 
 
-def _write(assigned: Assigned, cohort: Cohort, output: Any) -> Path:
-    texts = {"assignments.csv": csv_text(assigned.table)}
-    found: dict[str, Any] | None = None
-    if replication := assigned.replication:
-        texts["tables/replication.csv"] = csv_text(replication.clusters)
-        texts["tables/profiles.csv"] = csv_text(replication.profiles)
-        clusters = replication.clusters.astype(object).where(replication.clusters.notna(), None)
-        found = {"ari": replication.ari, "clusters": clusters.to_dict("records")}
-    counts = assigned.table["status"].value_counts().to_dict()
-    record = {"format_version": FORMAT_VERSION, "n_rows": len(assigned.labels), "status": counts}
-    texts["result.json"] = json_text({**record, "replication": found, "files": list(texts)})
-    identity = digest(texts)
-    words = folder_words(cohort.name)
-    path = Path(output or RESULTS / f"{words}-assigned-{identity[:10]}")
-    folder = RunFolder(path, identity)
-    with folder.claimed():
-        folder.write({name: text.encode() for name, text in texts.items()}, replace=False)
-    return path
-
-
-def _summary(saved: SavedModel, assigned: Assigned) -> Iterator[str]:
-    yield f"Rule for {saved.algorithm}: each row takes {DESCRIPTIONS[saved.model.rule.kind]}."
-    counts = assigned.table.groupby(["status", "reason"], observed=True).size()
-    told = (f"{n:,} {status}{f' ({why})' * bool(why)}" for (status, why), n in counts.items())
-    yield f"{len(assigned.labels):,} rows: {', '.join(told)}."
+def _summary(assigned: Assigned) -> Iterator[str]:
+    trained = assigned.trained
+    rows, *others = validation.statements(assigned)
+    yield f"Rule for {trained.algorithm}: each row takes {trained.model.rule.description}."
+    yield rows
     yield from (f"warning: {flag}" for flag in assigned.flags)
     if replication := assigned.replication:
-        heading = [
-            "cluster",
-            "share before",
-            "share now",
-            "profile r",
-            "fresh Jaccard",
-            "replicates",
-        ]
-        rows = [
+        heading = "cluster,share before,share now,profile r,fresh Jaccard,border p,replicates"
+        lines = [
             [
                 str(row["cluster"]),
                 f"{row['share_before']:.1%}",
                 f"{row['share_now']:.1%}",
                 number(row["profile_correlation"]),
                 number(row["jaccard_with_fresh"]),
+                "≤ " * (row["separation_p_value"] <= LEAST_P) + number(row["separation_p_value"]),
                 {True: "yes", False: "no", None: "-"}[row.get("replicates")],
             ]
             for row in replication.clusters.to_dict("records")
         ]
-        yield f"\n{aligned([heading, *rows])}\n{replication.summary}"
-    if assigned.note:
-        yield assigned.note
+        yield f"\n{aligned([heading.split(','), *lines])}"
+    yield from others

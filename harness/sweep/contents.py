@@ -32,7 +32,7 @@ class RunContents:
     def files(self) -> dict[str, bytes]:
         """Contents by relative path, with ``result.json`` last."""
         job, result, record = self._job, self._result, self.record
-        model = saved_model(result, result.cohort.reading)
+        model = saved_model(result, self._found)
         config = yaml.safe_dump(dict(job.config), sort_keys=False, allow_unicode=True)
         files = {
             "assignments.csv": csv_text(result.assignments).encode(),

@@ -16,6 +16,7 @@ class Assignments:
     """One entry for each input row. ``labels`` is −1 for noise and for unassigned rows.
 
     ``used`` marks the rows that could be prepared, and ``unfamiliar`` those unlike any seen.
+    The cluster of an ``undecided`` row depends on what was not measured.
     """
 
     labels: ndarray
@@ -24,16 +25,27 @@ class Assignments:
     silhouettes: ndarray
     confidence: ndarray
     memberships: ndarray | None
+    undecided: ndarray | bool = False
+
+    @property
+    def placed(self) -> ndarray:
+        """The rows that are in a cluster or are noise."""
+        return self.used & ~(self.unfamiliar | self.undecided)
 
     def table(self, cohort: Cohort) -> pd.DataFrame:
         """The rows of ``assignments.csv``."""
-        causes = [unmeasured(cohort.features), ~self.used, self.unfamiliar, self.labels == NOISE]
-        cause = np.select(causes, [1, 2, 3, 4], 0)
-        reasons = ["", "no measurement", "incomplete", "unlike any row seen", "in no dense region"]
+        causes = {
+            "no measurement": unmeasured(cohort.features),
+            "incomplete": ~self.used,
+            "unlike any row seen": self.unfamiliar,
+            "depends on missing values": self.undecided,
+            "in no dense region": self.labels == NOISE,
+        }
+        cause, reasons = np.select(list(causes.values()), [1, 2, 3, 4, 5], 0), ["", *causes]
         columns = {
             "cluster": self.labels,
             "status": pd.Categorical.from_codes(
-                np.array([0, 1, 1, 1, 2])[cause], ["assigned", "unassigned", "noise"]
+                np.array([0, 1, 1, 1, 1, 2])[cause], ["assigned", "unassigned", "noise"]
             ),
             "silhouette": self.silhouettes,
             "confidence": self.confidence,

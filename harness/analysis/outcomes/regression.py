@@ -93,6 +93,8 @@ def fit(response: Response, design: ndarray) -> Fit:
     if response.n_informative < max(LEAST_EVENTS, EVENTS_PER_TERM * len(kept)):
         what = "rows" if response.measure == "mean difference" else "events"
         raise Unfit(f"too few {what} for the terms of the model")
+    import statsmodels.tools.sm_exceptions  # noqa: F401  First, since it turns its warnings on.
+
     with warnings.catch_warnings(action="ignore"):  # Their causes are looked for below.
         fitted = _maximise(response, design[:, kept])
         estimates, errors = np.full((design.shape[1], 4), np.nan), np.zeros(design.shape[1])
