@@ -1,9 +1,11 @@
 """A run's report, as the command writes it and a browser shows it."""
 
+import io
 import re
 import shlex
 from xml.etree import ElementTree
 
+import matplotlib.style
 import numpy as np
 import pandas as pd
 import pytest
@@ -17,7 +19,7 @@ from harness.cohorts.tables import cohort_from_frame
 from harness.core.job import Figures
 from harness.core.shared import Shared
 from harness.report import drawings
-from harness.report.figures import gallery, style
+from harness.report.figures import clusters, gallery, style
 from harness.report.palette import GREY, colour
 from tests.support import QUICK, read_result
 
@@ -238,3 +240,16 @@ def test_the_notebook_summary_is_escaped(evaluate, patients):
     html = evaluate(patients[["crp", "glucose"]].set_axis(ODD_NAMES[:2], axis=1))._repr_html_()
     assert "high &lt;b&gt;x&lt;/b&gt;" in html
     assert "<b>" not in html
+
+
+def test_a_png_looks_as_matplotlib_would_save_it(evaluate, patients):
+    def drawn():
+        return clusters.stability(evaluate(patients, n_clusters=3).stability.jaccards)
+
+    def blurred(image):
+        return np.asarray(Image.open(io.BytesIO(image)).convert("RGB").reduce(12), float)
+
+    ours = style.render(drawn, Figures(dpi=200))
+    with matplotlib.style.context(style.SETTINGS, after_reset=True):
+        drawn().savefig(theirs := io.BytesIO(), dpi=200)
+    assert np.abs(blurred(ours) - blurred(theirs.getvalue())).max() < 40

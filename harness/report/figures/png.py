@@ -1,4 +1,4 @@
-"""PNG with a fixed palette: a third of the size of full colour, in a fifth of the time."""
+"""PNG with a fixed palette: half the size of ``savefig``'s, in a third of the time."""
 
 import io
 import zlib

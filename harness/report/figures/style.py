@@ -1,11 +1,12 @@
 """The look that all figures share, and turning one into bytes."""
 
 import io
+import threading
 from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-import matplotlib
+import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
@@ -38,7 +39,8 @@ SETTINGS: dict[Any, Any] = {
     "text.parse_math": False,  # A column may be called $a_b$.
     "svg.hashsalt": "harness",
 }
-WANTED = {**dict(dict.items(matplotlib.rcParamsDefault)), **SETTINGS, "backend": "agg"}
+# Figures are reused and the settings are global, so one thread draws at a time.
+DRAWING = threading.Lock()
 
 
 def marker(cluster: int) -> str:
@@ -107,10 +109,7 @@ def _laid_out(
 
 def render(draw: Callable[[], Figure], figures: Figures) -> bytes:
     """``draw`` runs under the shared settings, whatever the user's own matplotlibrc says."""
-    present = dict(dict.items(matplotlib.rcParams))  # Raw: reading "backend" would load pyplot.
-    with matplotlib.rc_context(
-        {key: value for key, value in WANTED.items() if present[key] != value}
-    ):
+    with DRAWING, matplotlib.style.context(SETTINGS, after_reset=True):
         if figures.format == "png":
             return png_bytes(draw(), figures.dpi)
         buffer = io.BytesIO()
