@@ -102,9 +102,32 @@ def evaluate(
 ) -> Result:
     """Prepare, tune, cluster and score a table, as one ``harness`` command does.
 
-    ``algorithm`` is a name or a scikit-learn-style clusterer. ``truth`` is a column's name or one
-    value for each row, and is used for ARI and NMI alone. ``settings`` are the column roles that
-    follow ``dataset.`` in a command, and the keys that follow ``algorithm.``.
+    Parameters
+    ----------
+    data : DataFrame, array of shape (n_rows, n_columns) or Cohort
+        One row for each patient. A DataFrame's columns are read as a file's are.
+    algorithm : str or estimator, default "auto"
+        A name such as "kmeans", or any scikit-learn-style clusterer. "auto" chooses one.
+    truth : str or array of shape (n_rows,), optional
+        Known groups, as a column's name or its values. They serve ARI and NMI alone.
+    seed : int, default 0
+        Every restart, trial and resample derives its own from it.
+    preprocess, protocol : dict, optional
+        What follows ``preprocess.`` and ``protocol.`` in a command, such as
+        ``{"scale": "none"}`` and ``{"n_resamples": 20}``.
+    **settings
+        The column roles that follow ``dataset.`` in a command, such as ``outcomes=["died"]``,
+        and what follows ``algorithm.``, such as ``n_clusters=3``. What is not given is tuned.
+
+    Returns
+    -------
+    Result
+        Nothing is written until its ``save`` is called.
+
+    Raises
+    ------
+    HarnessError
+        If the data or a setting cannot be used; the message names the remedy.
     """
     checks = typed(Protocol, protocol or {}, "protocol.")
     same_rows = not (settings.get("transpose") or settings.get("pivot"))
@@ -121,7 +144,24 @@ def evaluate(
 
 
 def select(data: Data, seed: int = 0, *, preprocess: Settings = None, **settings: Any) -> Selection:
-    """Only the choice of algorithm and parameters, on the data as ``evaluate`` prepares it."""
+    """Only the choice of algorithm and parameters that ``algorithm="auto"`` makes.
+
+    Parameters
+    ----------
+    data : DataFrame, array of shape (n_rows, n_columns) or Cohort
+        It is prepared as ``evaluate`` prepares it.
+    seed : int, default 0
+        Every restart and trial derives its own from it.
+    preprocess : dict, optional
+        What follows ``preprocess.`` in a command.
+    **settings
+        Column roles, and ``n_clusters`` if the number is known.
+
+    Returns
+    -------
+    Selection
+        ``labels`` for every input row, ``algorithm``, ``params`` and ``reason``.
+    """
     prepared = _prepare(data, None, seed, preprocess, settings)[1]
     with many_small_fits():
         found = cluster(prepared, packaged_method("auto", settings), Protocol(), seed)
@@ -129,7 +169,25 @@ def select(data: Data, seed: int = 0, *, preprocess: Settings = None, **settings
 
 
 def assess(data: Data, seed: int = 0, *, preprocess: Settings = None, **roles: Any) -> Verdict:
-    """Only the verdict on whether there are groups, on the data as ``evaluate`` prepares it."""
+    """Only the verdict on whether the data has separated groups.
+
+    Parameters
+    ----------
+    data : DataFrame, array of shape (n_rows, n_columns) or Cohort
+        It is prepared as ``evaluate`` prepares it.
+    seed : int, default 0
+        For the draws from a single population that the data is compared with.
+    preprocess : dict, optional
+        What follows ``preprocess.`` in a command.
+    **roles
+        Column roles, such as ``id`` and ``exclude``.
+
+    Returns
+    -------
+    Verdict
+        Its ``kind`` is "clusters", "inconclusive" or "none". The last means that no groups were
+        found, not that there are none. It also has ``p_value`` and ``sentence``.
+    """
     require_known(roles, ROLES, "")
     prepared = _prepare(data, None, seed, preprocess, roles)[1]
     with many_small_fits():
@@ -247,10 +305,26 @@ def rewrite_report(
 def bootstrap_stability(
     X: ArrayLike, estimator: Any, n_resamples: int = 100, seed: int = 0
 ) -> ndarray:
-    """Hennig's bootstrap Jaccard for each cluster, largest cluster first. ``X`` is used as given.
+    """Hennig's (2007) bootstrap Jaccard for each cluster, as R's ``fpc::clusterboot``.
 
-    Above 0.85 reads as stable and below 0.6 as not to be trusted, but a stable cluster need not
-    be a real one. NaN if there is only one cluster.
+    From 0.85 a cluster is highly stable, from 0.75 stable, and below 0.6 not to be trusted. A
+    stable cluster need not be a real one.
+
+    Parameters
+    ----------
+    X : array of shape (n_rows, n_columns)
+        Finite numbers, used as given.
+    estimator : estimator
+        A scikit-learn-style clusterer. It is copied, never changed.
+    n_resamples : int, default 100
+        How often the rows are resampled and clustered again.
+    seed : int, default 0
+        Every resample derives its own from it.
+
+    Returns
+    -------
+    ndarray of shape (n_clusters,)
+        The mean Jaccard similarity, largest cluster first. NaN if there is only one cluster.
     """
     require_count("n_resamples", n_resamples)
     points, method = Points.checked(X), _method(estimator, {})
@@ -268,7 +342,24 @@ def bootstrap_stability(
 def advise(
     X: ArrayLike, max_k: int = 10, n_references: int = 100, seed: int = 0
 ) -> advisers.Advice:
-    """Elbow, silhouette and gap statistic for k-means with k up to ``max_k``, on ``X`` as given."""
+    """Elbow, silhouette and gap statistic for k-means. They advise, and choose nothing.
+
+    Parameters
+    ----------
+    X : array of shape (n_rows, n_columns)
+        Finite numbers, used as given. Of a long table, a sample is used.
+    max_k : int, default 10
+        The most clusters to try.
+    n_references : int, default 100
+        Uniform reference sets for the gap statistic; 0 skips it.
+    seed : int, default 0
+        For the restarts and the reference sets.
+
+    Returns
+    -------
+    Advice
+        ``elbow_k`` (None if the curve hardly bends), ``silhouette_k``, and ``gap`` with its ``k``.
+    """
     require_count("max_k", max_k, 2)
     protocol = Protocol(gap_references=n_references)
     with many_small_fits():
@@ -277,7 +368,20 @@ def advise(
 
 
 def k_distances(X: ArrayLike, min_samples: int) -> advisers.KDistances:
-    """The sorted k-distances of ``X`` as given; their ``knee`` is the classical eps for DBSCAN."""
+    """The sorted k-distances from which DBSCAN's ``eps`` is classically read.
+
+    Parameters
+    ----------
+    X : array of shape (n_rows, n_columns)
+        Finite numbers, used as given.
+    min_samples : int
+        As in DBSCAN, it counts the row itself.
+
+    Returns
+    -------
+    KDistances
+        Each row's distance in ascending ``values``, and their ``knee``.
+    """
     require_count("min_samples", min_samples, 2)
     points = Points.checked(X)
     if min_samples > len(points):

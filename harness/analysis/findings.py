@@ -79,11 +79,8 @@ class Findings:
 
     def label_with_unit(self, column: str) -> str:
         label, unit = self.label(column), self.units.get(column, "")
-        return (
-            label
-            if not unit or f"({unit})" in label or f"[{unit}]" in label
-            else f"{label} ({unit})"
-        )
+        stated = not unit or f"({unit})" in label or f"[{unit}]" in label
+        return label if stated else f"{label} ({unit})"
 
     def renamed(
         self,
@@ -142,7 +139,16 @@ class Findings:
 def interpret(result: Result) -> Findings:
     """Name and profile the clusters, and compare them on outcomes, survival and truth.
 
-    Clusters and levels of fewer than five rows get no statistics. Tests leave noise out.
+    Parameters
+    ----------
+    result : Result
+        From ``evaluate``.
+
+    Returns
+    -------
+    Findings
+        The report's numbers, unrounded: ``names`` by cluster, ``profiles``, ``outcomes`` by
+        column, ``survival_curves`` and ``truth``. A cluster of under five rows has no profile.
     """
     cohort, used = result.cohort, result.prepared.used
     groups = described_groups(result.labels, used)

@@ -3,7 +3,6 @@
 import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
 
 from harness.analysis.diagnostics import Diagnostics
 from harness.analysis.embeddings import TITLES
@@ -15,33 +14,10 @@ from harness.metrics import METRICS
 from harness.preparation.recipe import KNN_NEIGHBOURS
 from harness.report import outcomes
 from harness.report.answer import verdict_p
+from harness.report.parameters import TUNED, settings_text
 from harness.report.wording import joined, percent
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
-# scikit-learn's parameters, as they stand after "with".
-PARAMETERS = {
-    "n_init": "{} random starts",
-    "linkage": "{} linkage",
-    "eps": "a neighbourhood radius of {}",
-    "min_samples": "at least {} rows in a dense neighbourhood",
-    "min_cluster_size": "clusters of at least {} rows",
-    "bandwidth": "a bandwidth of {}",
-    "kernel": "a {} kernel",
-    "m": "a fuzziness exponent of {}",
-    "covariance_type": "{} covariance matrices",
-    "n_neighbors": "{} nearest neighbours",
-    "perplexity": "a perplexity of {}",
-}
-VALUES = {"ward": "Ward's", "gaussian": "Gaussian", "diag": "diagonal", "tied": "equal"}
-TUNED = {
-    "n_clusters": "the number of clusters",
-    "eps": "the radius",
-    "min_samples": "the neighbourhood's size",
-    "min_cluster_size": "the least cluster size",
-    "m": "the exponent",
-    "covariance_type": "the form of the covariance",
-    "n_neighbors": "the number of neighbours",
-}
 REPEATS = {
     "dropped": "",
     "kept": ", keeping repeated rows",
@@ -57,19 +33,6 @@ SCALINGS = {
     "robust": "centred on the median and divided by the interquartile range",
     "none": "not rescaled",
 }
-
-
-def settings_text(params: Mapping[str, Any]) -> str:
-    """Such as "3 clusters and complete linkage"."""
-
-    def phrase(name: str, value: Any) -> str:
-        if name == "n_clusters" and isinstance(value, int):
-            return counted(value, "cluster")
-        text = f"{value:.4g}" if isinstance(value, float) else VALUES.get(str(value), value)
-        return PARAMETERS[name].format(text) if name in PARAMETERS else f"{name} set to {value}"
-
-    first = sorted(params, key=lambda name: name != "n_clusters")
-    return joined(phrase(name, params[name]) for name in first if params[name] is not None)
 
 
 class Methods:

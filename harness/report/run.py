@@ -16,10 +16,11 @@ from harness.core.labels import NOISE
 from harness.core.shared import Shared
 from harness.report import drawings, outcomes
 from harness.report.figures.gallery import run_figures
-from harness.report.methods import Methods, settings_text
+from harness.report.methods import Methods
 from harness.report.notebook import summary_html
 from harness.report.pages import data_uri, fill
 from harness.report.palette import SHOWN, colour
+from harness.report.parameters import settings_text
 from harness.report.table_one import table_one
 from harness.report.tables import table_files
 from harness.search.advisers import Advice

@@ -125,7 +125,7 @@ def _numbers(rows: list[Any]) -> tuple[str, list[str]]:
     else:
         summary, form = "mean (sd)", "{} ({})"
         values, spreads = [(row.mean, row.sd) for row in rows], [row.sd for row in rows]
-    places = [_places(s if 0 < s < np.inf else v[0]) for s, v in zip(spreads, values, strict=True)]
+    places = [_places(cell[0], spread) for cell, spread in zip(values, spreads, strict=True)]
     # Alike along the line, unless that would give a cell many idle digits.
     return summary, [
         form.format(*(fixed(value, min(max(places), own + 2)) for value in cell))
@@ -135,9 +135,12 @@ def _numbers(rows: list[Any]) -> tuple[str, list[str]]:
     ]
 
 
-def _places(value: float) -> int:
-    """The decimal places that show two significant digits."""
-    return max(0, 1 - int(np.floor(np.log10(abs(value))))) if abs(value) > 0 else 0
+def _places(centre: float, spread: float) -> int:
+    """The decimal places that show two digits of the spread, and three of a centre beyond it."""
+    least = spread if 0 < spread < np.inf else abs(centre)
+    if abs(centre) > least:
+        least = min(least, abs(centre) / 10)
+    return max(0, 1 - int(np.floor(np.log10(least)))) if least > 0 else 0
 
 
 def _shifts(found: Findings, variables: dict[str, Levels]) -> pd.DataFrame:

@@ -60,29 +60,41 @@ def profile_table(features: pd.DataFrame, used: ndarray, groups: Groups) -> pd.D
 def cluster_names(
     profiles: pd.DataFrame, n_clusters: int, labels: dict[str, str]
 ) -> tuple[str, ...]:
-    """Such as "high crp, low albumin": up to three marks, the strongest first."""
+    """Such as "high crp, low albumin": up to three marks, the strongest first.
+
+    A cluster that holds most rows lies near the overall means, so it is compared with the rest.
+    """
     if n_clusters == 1 and not (profiles["cluster"] == "noise").any():
         return ("all rows",)
+    words = _marks(profiles, "smd", ("lower", "higher"), labels)
+    words |= _marks(profiles, "shift", ("low", "high"), labels)
+    described = set(profiles["cluster"].unique())
+    return tuple(
+        ", ".join(words.get(cluster, ["near the overall means"]))
+        if cluster in described
+        else "too small to describe"
+        for cluster in map(str, range(n_clusters))
+    )
+
+
+def _marks(
+    profiles: pd.DataFrame, measure: str, sides: tuple[str, str], labels: dict[str, str]
+) -> dict[str, list[str]]:
+    distance, whole = profiles[measure], profiles["level"] == ""
     overall = profiles.groupby("feature")["median"].transform("first")
     # The median must not disagree, or one wild value could name a cluster.
-    numeric = (profiles["level"] == "") & ~((profiles["median"] - overall) * profiles["shift"] < 0)
-    ranked = profiles["feature"].isin(profiles["feature"][profiles["level"] == ""])
-    common = (
-        (profiles["share"] > 0.5) & (profiles["shift"] > 0) & (profiles["level"] != OTHER_LEVELS)
-    )
-    marks = profiles[(numeric | common & ~ranked) & (profiles["shift"].abs() >= MARKED)]
-    strongest = marks.sort_values("shift", key=lambda shifts: -shifts.abs(), kind="stable")
-    words: dict[str, list[str]] = {cluster: [] for cluster in profiles["cluster"].unique()}
+    numeric = whole & ~((profiles["median"] - overall) * distance < 0)
+    common = (profiles["share"] > 0.5) & (distance > 0) & (profiles["level"] != OTHER_LEVELS)
+    common &= ~profiles["feature"].isin(profiles["feature"][whole])
+    marks = profiles[(numeric | common) & (distance.abs() >= MARKED)]
+    words: dict[str, list[str]] = {}
+    strongest = marks.sort_values(measure, key=lambda values: -values.abs(), kind="stable")
     for mark in strongest.groupby("cluster").head(NAME_PARTS).itertuples():
-        side = "high" if mark.shift > 0 else "low"
-        label = labels.get(mark.feature, mark.feature)
-        words[mark.cluster].append(f"{label} = {mark.level}" if mark.level else f"{side} {label}")
-    return tuple(
-        ", ".join(words[str(cluster)]) or "near the overall means"
-        if str(cluster) in words
-        else "too small to describe"
-        for cluster in range(n_clusters)
-    )
+        label, side = labels.get(mark.feature, mark.feature), sides[getattr(mark, measure) > 0]
+        words.setdefault(mark.cluster, []).append(
+            f"{label} = {mark.level}" if mark.level else f"{side} {label}"
+        )
+    return words
 
 
 def nearly_constant(n_off_median: Any) -> Any:

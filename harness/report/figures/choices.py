@@ -11,6 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from harness.analysis.choice import Choice
 from harness.analysis.diagnostics import DENDROGRAM_LEAVES, Tree
 from harness.report.figures.style import ACCENT, GREY, INK, PALETTE, colour, panels
+from harness.report.parameters import settings_text
 from harness.search.advisers import Advice, KDistances
 
 
@@ -25,8 +26,8 @@ def tuning(search: Choice) -> Figure:
             numbers, np.fmax.accumulate(scores), color=GREY, where="post", label="best so far"
         )
         axes.plot(search.best, np.nanmax(scores), "*", color=ACCENT, markersize=9)
-        title = "Best: " + ", ".join(f"{name} {search.params[name]}" for name in search.tuned)
-        title = shorten(title, 62, placeholder=" …")
+        title = "Best: " + settings_text({name: search.params[name] for name in search.tuned})
+        title = shorten(title, 66, placeholder=" …")
     else:
         axes.set_yticks([])
     if invalid.any():
@@ -43,14 +44,17 @@ def tuning(search: Choice) -> Figure:
 
 def candidates(search: Choice) -> Figure:
     """The valid trials of a search across algorithms, a line for each, the best at the top."""
-    figure, (axes,) = panels(left=1.05)
+    figure, (axes,) = panels(left=1.45)
     names = [search.algorithm, *(other.algorithm for other in search.runners_up)]
     valid = [trial for trial in search.trials if trial.score is not None]
     scores = np.array([trial.score for trial in valid], float)
     lines = [names.index(trial.algorithm) for trial in valid]
     axes.plot(scores, lines, "|", color=PALETTE[0], markersize=7, markeredgewidth=0.8)
     axes.plot(search.trials[search.best or 0].score or 0, 0, "*", color=ACCENT, markersize=9)
-    axes.set_yticks(range(len(names)), [name[:16] for name in names])
+    axes.set_yticks(
+        range(len(names)),
+        [shorten(search.tried[name].removeprefix("a "), 26, placeholder="…") for name in names],
+    )
     axes.set(
         title=f"{len(scores)} valid trials of {len(search.trials)}",
         xlabel="Score (larger is better)",

@@ -87,8 +87,8 @@ def stability(jaccards: ndarray) -> Figure:
         axes.text(place, 1.02, f"{mean:.2f}", ha="center", size=7 if len(places) <= 10 else 5.5)
     for top, (level, words) in zip((1, *BANDS), BANDS.items(), strict=False):
         axes.axhline(level, color=INK, linestyle=":", linewidth=0.7)
-        place = axes.get_yaxis_transform()
-        axes.text(1.02, (level + top) / 2, fill(words, 17), va="center", transform=place)
+        margin = axes.get_yaxis_transform()
+        axes.text(1.02, (level + top) / 2, fill(words, 17), va="center", transform=margin)
     axes.set(
         title=f"Stability over {len(jaccards)} bootstrap resamples",
         xlabel=_cluster_axis(jaccards.shape[1]),
