@@ -63,4 +63,5 @@ NULLS = (normal, log_normal, student_t, uniform, ordinal, counts, wild_rows)
 
 def built_in(name, seed):
     """A built-in cohort and its own preparation."""
-    return getattr(generated, name)(seed=seed), {"pca": 10} if name == "subtypes" else None
+    preprocess = {"scale": "standard", "pca": 10 if name == "subtypes" else None}
+    return getattr(generated, name)(seed=seed), preprocess

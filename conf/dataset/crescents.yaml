@@ -1,3 +1,5 @@
 _target_: harness.cohorts.generated.crescents
 n: 330
 seed: ${seed}
+prepare:
+  scale: standard

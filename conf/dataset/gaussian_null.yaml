@@ -4,3 +4,5 @@ n: 1000
 n_features: 100
 correlation: 0.8
 seed: ${seed}
+prepare:
+  scale: standard

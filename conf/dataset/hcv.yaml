@@ -7,3 +7,4 @@ exclude: [Sex]
 outcomes: null
 prepare:
   transform: log1p
+  scale: standard

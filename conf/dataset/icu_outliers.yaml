@@ -1,3 +1,5 @@
 _target_: harness.cohorts.generated.icu_outliers
 n: 630
 seed: ${seed}
+prepare:
+  scale: standard

@@ -1,3 +1,5 @@
 _target_: harness.cohorts.generated.phenotypes
 n: 400
 seed: ${seed}
+prepare:
+  scale: standard

@@ -3,3 +3,4 @@ n: 800
 seed: ${seed}
 prepare:
   pca: 10
+  scale: standard

@@ -48,7 +48,7 @@ class Clustering:
 
 
 def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -> Clustering:
-    points = prepared.points
+    points = prepared.ordered
     if method.labels is not None:
         return _given(prepared, method, protocol, seed)
     limit = traits_of(method.estimator).rows_to_fit(len(points), protocol.max_rows, method.space)
@@ -79,19 +79,19 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
         estimator = configured(method.estimator, params)
         flags += filter(None, [defect(Partition(placed.labels, partition.estimator))])
     # On the same rows for every algorithm, since the score depends on their number.
-    common = points.sample_rows(protocol.max_rows, seed)
-    judged = borders(points.sample(protocol.max_rows, seed), placed.labels[common])
+    placed = placed.take(np.argsort(prepared.order))
+    common, common_rows = prepared.sample(protocol.max_rows, seed)
+    judged = borders(common, placed.labels[common_rows])
     return Clustering(
-        method.name, params, estimator, partition.estimator, search, sample, rows, model, placed,
-        judged, tuple(flags),
+        method.name, params, estimator, partition.estimator, search, sample, prepared.order[rows],
+        model, placed, judged, tuple(flags),
     )  # fmt: skip
 
 
 def _given(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -> Clustering:
     """Ready-made labels, judged as any partition is and never changed."""
     points, labels = prepared.points, number_by_size(method.labels[prepared.used])[0]
-    sample = points.sample(protocol.max_rows, seed)
-    rows = points.sample_rows(protocol.max_rows, seed)
+    sample, rows = prepared.sample(protocol.max_rows, seed)
     model, placed = Model.learn(prepared.recipe, points, sample, Partition(labels[rows]))
     model = replace(model, numbering=np.arange(labels.max() + 1))
     return Clustering(

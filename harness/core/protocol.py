@@ -8,6 +8,12 @@ from harness.core.errors import HarnessError
 MIN_ROWS = 10
 # The most rows that a method with quadratic memory may be given: 800 MB of distances.
 QUADRATIC_ROWS = 10_000
+STEPS = {
+    "impute": ("median", "knn", "complete"),
+    "transform": ("auto", "none", "log1p", "yeo_johnson"),
+    "scale": ("auto", "standard", "robust", "none"),
+    "distance": ("euclidean", "gower", "correlation"),
+}
 
 
 @dataclass(frozen=True)
@@ -39,19 +45,24 @@ class Protocol:
 
 @dataclass(frozen=True)
 class Preparation:
-    """The steps from a table to a matrix. ``pca`` is a count, or a share of variance below 1."""
+    """The steps from a table to a matrix. ``pca`` is a count, or a share of variance below 1.
+
+    Unless it is given, ``transform`` is chosen from the data only while ``scale`` and ``distance``
+    are too: whoever sets those expects them to act on the values as they are.
+    """
 
     impute: str = "median"
-    transform: str = "none"
-    scale: str = "standard"
+    transform: str | None = None
+    scale: str = "auto"
     pca: int | float | None = None
     distance: str = "euclidean"
 
     def __post_init__(self) -> None:
-        require_choice("preprocess.impute", self.impute, ("median", "knn", "complete"))
-        require_choice("preprocess.transform", self.transform, ("none", "log1p", "yeo_johnson"))
-        require_choice("preprocess.scale", self.scale, ("standard", "robust", "none"))
-        require_choice("preprocess.distance", self.distance, ("euclidean", "gower"))
+        if self.transform is None:
+            chosen = (self.scale, self.distance) == ("auto", "euclidean")
+            object.__setattr__(self, "transform", "auto" if chosen else "none")
+        for key, choices in STEPS.items():
+            require_choice(f"preprocess.{key}", getattr(self, key), choices)
         if self.pca is None:
             return
         is_count = type(self.pca) is int and self.pca >= 1

@@ -1,6 +1,7 @@
 """Choose the rows that can be clustered and prepare them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -8,19 +9,35 @@ from numpy import ndarray
 
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
+from harness.core.measured import Measured
 from harness.core.protocol import MIN_ROWS, Preparation
 from harness.geometry.points import Points
+from harness.preparation.order import content_order
 from harness.preparation.recipe import Recipe
 
 
 @dataclass(frozen=True, eq=False)
 class Prepared:
-    """``points`` are the input rows marked in ``used``."""
+    """``points`` are the input rows marked in ``used``, in the input's order.
+
+    ``order`` arranges them by content. Whatever draws or fits does so on ``ordered``, so that the
+    input's order cannot change a result. ``measured`` is in that order too.
+    """
 
     points: Points
     used: ndarray
     recipe: Recipe
     flags: tuple[Flag, ...]
+    order: ndarray
+    measured: Measured
+
+    @cached_property
+    def ordered(self) -> Points:
+        return self.points.take(self.order)
+
+    def sample(self, limit: int, seed: int) -> tuple[Points, ndarray]:
+        """At most ``limit`` of the ordered rows, and their places among ``points``."""
+        return self.ordered.sample(limit, seed), self.order[self.ordered.sample_rows(limit, seed)]
 
 
 def unmeasured(features: pd.DataFrame) -> ndarray:
@@ -51,8 +68,9 @@ def prepare(features: pd.DataFrame, settings: Preparation) -> Prepared:
             f"Column '{empty.idxmax()}' has no value in the measured rows; "
             "list it under dataset.exclude."
         )
-    recipe, X = Recipe.learn(kept, settings)
-    if not np.ptp(X, axis=0).any():
+    order, recipe = content_order(kept), Recipe.learn(kept, settings)
+    ordered, measured = recipe.with_measured(kept.iloc[order])
+    if not np.ptp(ordered.X, axis=0).any():
         raise HarnessError("All rows are identical, so there is nothing to cluster.")
     flags = []
     if left_out:
@@ -63,4 +81,4 @@ def prepare(features: pd.DataFrame, settings: Preparation) -> Prepared:
             "easy to find."
         )
         flags.append(Flag("more_features_than_rows", message))
-    return Prepared(Points.checked(X, recipe.metric), used, recipe, tuple(flags))
+    return Prepared(ordered.take(np.argsort(order)), used, recipe, tuple(flags), order, measured)

@@ -1,6 +1,8 @@
 """A preparation with its learned constants, which treats new rows as it treated the first."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -8,15 +10,21 @@ import pandas as pd
 from numpy import ndarray
 
 from harness.core.errors import HarnessError
+from harness.core.measured import Measured
 from harness.core.protocol import Preparation
-from harness.geometry.points import LARGEST_VALUE
+from harness.geometry.points import LARGEST_VALUE, Points
 from harness.preparation.components import principal_axes
+from harness.preparation.tails import learn_tails, tame
+from harness.preparation.ties import is_coded
 
 KNN_NEIGHBOURS = 5
 # Donors for imputation and rows for fitting Yeo-Johnson are thinned evenly to this many.
 REFERENCE_ROWS = 5_000
 # Beyond these powers the transform squeezes a tail into ties.
 POWER_LIMITS = (-2.0, 4.0)
+# The standard deviations between two categories. Cutting an even yes/no column then explains
+# 0.56 of a unit of variance, just under the 0.64 of cutting a normal one; standardised, it is 1.
+STEP = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,33 +33,71 @@ class Recipe:
 
     settings: Preparation
     numeric: tuple[str, ...]
-    levels: dict[str, list[str]]  # For each categorical column, the commonest first.
+    levels: dict[str, list[str]]  # For each categorical column, in order or commonest first.
     constants: dict[str, ndarray] = field(default_factory=dict)
 
     @classmethod
-    def learn(cls, features: pd.DataFrame, settings: Preparation) -> tuple["Recipe", ndarray]:
-        """The recipe for these rows, and their matrix."""
-        levels = {
-            str(name): [str(level) for level, n in column.value_counts().items() if n]
-            for name, column in features.select_dtypes("category").items()
-        }
-        recipe = cls(settings, tuple(name for name in features if name not in levels), levels)
-        return recipe, recipe.apply(features)
+    def learn(cls, features: pd.DataFrame, settings: Preparation) -> "Recipe":
+        """The recipe for these columns. It learns its constants from the first rows it meets."""
+        categorical = features.select_dtypes("category")
+        levels = {str(name): _levels(column) for name, column in categorical.items()}
+        numeric = tuple(name for name in features if name not in levels)
+        if settings.distance == "correlation" and (levels or len(numeric) < 3):
+            cause = f"'{next(iter(levels))}' is not numeric" if levels else "there are fewer"
+            raise HarnessError(
+                f"preprocess.distance=correlation needs three or more numeric columns; {cause}."
+            )
+        ordered = np.array([dtype.ordered for dtype in categorical.dtypes], float)
+        return cls(settings, numeric, levels, {"ordered": ordered} if ordered.any() else {})
 
     @property
     def metric(self) -> str:
         """Gower's distance is the Manhattan distance between suitably scaled rows."""
         return "manhattan" if self.settings.distance == "gower" else "euclidean"
 
-    def apply(self, features: pd.DataFrame) -> ndarray:
-        X = self.scaled(features)
-        if self.levels:
-            X = np.hstack([X, *self._indicators(features, X)])
+    @property
+    def ordinal(self) -> tuple[str, ...]:
+        """The categorical columns whose levels have an order. They are clustered as ranks."""
+        return tuple(compress(self.levels, self.constants.get("ordered", ())))
+
+    @property
+    def nominal(self) -> tuple[str, ...]:
+        ordinal = set(self.ordinal)
+        return tuple(name for name in self.levels if name not in ordinal)
+
+    def points(self, features: pd.DataFrame) -> Points:
+        return self.with_measured(features)[0]
+
+    def with_measured(self, features: pd.DataFrame) -> tuple[Points, Measured]:
+        """The points, and the same rows before imputation, indicators and components."""
+        values = self._values(features)
+        gaps = np.isnan(values)
+        X = self._scaled(values, gaps)
+        codes = np.empty((len(X), len(self.nominal)), np.int32)
+        for column, name in zip(codes.T, self.nominal, strict=True):
+            column[:] = self._codes(features[name])
+        if self.settings.distance == "correlation":
+            X = _unit_rows(X, gaps)
+        n_levels = tuple(len(self.levels[name]) for name in self.nominal)
+        measured = Measured(np.where(gaps, np.nan, X) if gaps.any() else X, codes, n_levels)
+        if n_levels:
+            X = np.hstack([X, *self._indicators(features, codes, X)])
         if self.settings.impute == "knn":
             X = self._from_neighbours(X)
         if self.settings.distance == "gower":
-            X /= len(self.numeric) + len(self.levels)
-        return X if self.settings.pca is None else self._components(X)
+            X = X / (len(self.numeric) + len(self.levels))
+        if self.settings.pca is not None:
+            return Points.checked(self._components(X), self.metric), measured
+        own = None if X is measured.numbers else measured
+        return Points(Points.checked(X).X, self.metric, own), measured
+
+    def apply(self, features: pd.DataFrame) -> ndarray:
+        return self.points(features).X
+
+    def scaled(self, features: pd.DataFrame) -> ndarray:
+        """The numeric columns after median imputation, the transform and scaling."""
+        values = self._values(features.reindex(columns=[*self.numeric, *self.ordinal]))
+        return self._scaled(values, np.isnan(values))[:, : len(self.numeric)]
 
     def _learned(self, name: str, learn: Any) -> ndarray:
         """A constant: learned from the first rows that the recipe meets, then frozen."""
@@ -59,32 +105,58 @@ class Recipe:
             self.constants[name] = np.asarray(learn(), dtype=np.float64)
         return self.constants[name]
 
-    def scaled(self, features: pd.DataFrame) -> ndarray:
-        """The numeric columns after median imputation, the transform and scaling."""
+    def _codes(self, column: pd.Series) -> ndarray:
+        """−1 where missing, and for a level that the recipe never met."""
+        column = column.astype("category")
+        known = pd.Index(self.levels[str(column.name)]).get_indexer(column.cat.categories)
+        return np.append(known, -1)[column.cat.codes]
+
+    def _values(self, features: pd.DataFrame) -> ndarray:
+        """The numeric columns, then the ranks of the ordinal ones."""
         X = features[list(self.numeric)].to_numpy(np.float64, copy=True)
-        if not self.numeric:
-            return X
         if (huge := (np.abs(X) >= LARGEST_VALUE).any(axis=0)).any():
             raise HarnessError(
                 f"Column '{self.numeric[huge.argmax()]}' holds values beyond ±{LARGEST_VALUE:g}; "
                 "rescale it, or declare them under dataset.missing."
             )
+        ranks = [self._codes(features[name]) for name in self.ordinal]
+        return np.column_stack([X, *(np.where(r < 0, np.nan, r) for r in ranks)]) if ranks else X
+
+    def _scaled(self, X: ndarray, gaps: ndarray) -> ndarray:
+        """Changes ``X``."""
+        if not X.shape[1]:
+            return X
+        settings, numeric = self.settings, X[:, : len(self.numeric)]
         medians = self._learned("medians", lambda: _by_column(np.median, X))
-        if self.settings.impute != "knn":
-            np.copyto(X, medians, where=np.isnan(X))
-        if self.settings.transform == "log1p":
-            self._log1p(X)
-        elif self.settings.transform == "yeo_johnson":
-            self._yeo_johnson(X, medians)
+        tails = settings.transform == "auto" and self._learned(
+            "tails", lambda: learn_tails(numeric)
+        )
+        if settings.impute != "knn":
+            np.copyto(X, medians, where=gaps)
+        if isinstance(tails, ndarray):
+            tame(numeric, tails)
+        elif settings.transform == "log1p":
+            self._log1p(numeric)
+        elif settings.transform == "yeo_johnson":
+            self._yeo_johnson(numeric, medians[: len(self.numeric)])
         if (scaling := self._scaling()) is not None:
-            X -= self._learned("centre", lambda: _by_column(scaling[0], X))
-            X /= self._learned("spread", lambda: _by_column(scaling[1], X))
+            # Imputed values would shrink a column's spread, and so raise its weight.
+            known = np.where(gaps, np.nan, X) if settings.scale == "auto" and gaps.any() else X
+            centre = self._learned("centre", lambda: _by_column(scaling[0], known))
+            spread = self._learned("spread", lambda: _by_column(scaling[1], known))
+            if scaling[1] is _sd_or_steps:
+                self._learned("limited", lambda: spread > _by_column(_sd, known))
+            X -= centre
+            X /= spread
         return X
 
     def _scaling(self) -> tuple[Any, Any] | None:
-        if self.settings.distance == "gower":
+        scale, distance = self.settings.scale, self.settings.distance
+        if distance == "gower":
             return np.min, lambda values: np.ptp(values) or 1.0
-        return {"standard": (np.mean, _sd), "robust": (np.median, _iqr)}.get(self.settings.scale)
+        if scale == "auto":
+            return None if distance == "correlation" else (np.mean, _sd_or_steps)
+        return {"standard": (np.mean, _sd), "robust": (np.median, _iqr)}.get(scale)
 
     def _log1p(self, X: ndarray) -> None:
         if (counts := (X <= -1).sum(axis=0)).any():
@@ -111,29 +183,28 @@ class Recipe:
         for j, power in enumerate(self._learned("powers", lambda: _by_column(best_power, X))):
             X[:, j] = yeojohnson(X[:, j], power) * units[j]
 
-    def _indicators(self, features: pd.DataFrame, numbers: ndarray) -> list[ndarray]:
-        """Two different categories lie as far apart as one typical numeric standard deviation.
-
-        Standardising would set yes and no at least two apart, enough to decide the clusters.
-        """
+    def _indicators(
+        self, features: pd.DataFrame, codes: ndarray, numbers: ndarray
+    ) -> Iterator[ndarray]:
+        """Any two levels of a column lie one step apart. A gap takes the commonest."""
         gower = self.settings.distance == "gower"
-        step = self._learned(
-            "category_step",
-            lambda: 1.0 if gower or not self.numeric else np.median(_by_column(_sd, numbers)),
-        )
-        blocks = []
-        for name, levels in self.levels.items():
-            codes = pd.Index(levels).get_indexer(features[name].astype(object))
-            missing = features[name].isna().to_numpy()
-            codes[missing] = 0
-            if len(levels) <= 2:
-                block = (codes[:, None] != 0) * step
+
+        def learn_step() -> float:
+            if gower or not numbers.shape[1]:
+                return 1.0
+            return STEP if self.settings.scale == "auto" else np.median(_by_column(_sd, numbers))
+
+        step = self._learned("category_step", learn_step)
+        for name, column in zip(self.nominal, codes.T, strict=True):
+            missing, n_levels = features[name].isna().to_numpy(), len(self.levels[name])
+            filled = np.where(missing, 0, column)[:, None]
+            if n_levels <= 2:
+                block = (filled != 0) * step
             else:
-                block = (codes[:, None] == np.arange(len(levels))) * step / (2 if gower else 2**0.5)
+                block = (filled == np.arange(n_levels)) * step / (2 if gower else 2**0.5)
             if self.settings.impute == "knn":
                 block[missing] = np.nan
-            blocks.append(block)
-        return blocks
+            yield block
 
     def _from_neighbours(self, X: ndarray) -> ndarray:
         from sklearn import config_context
@@ -148,7 +219,7 @@ class Recipe:
             return imputer.transform(X)
 
     def _components(self, X: ndarray) -> ndarray:
-        X -= self._learned("pca_mean", lambda: X.mean(axis=0))
+        X = X - self._learned("pca_mean", lambda: X.mean(axis=0))
         if "pca_axes" not in self.constants:
             axes, shares = principal_axes(X)
             count = self.settings.pca or 0
@@ -162,6 +233,23 @@ class Recipe:
         return X @ self.constants["pca_axes"].T
 
 
+def _levels(column: pd.Series) -> list[str]:
+    """A scale's levels in order; otherwise those that occur, the commonest first."""
+    if column.cat.ordered:
+        return list(map(str, column.cat.categories))
+    counts = column.value_counts()
+    return [level for _, level in sorted((-n, str(level)) for level, n in counts.items() if n)]
+
+
+def _unit_rows(X: ndarray, gaps: ndarray) -> ndarray:
+    """Rows between which the squared Euclidean distance is 2 × (1 − Pearson's r).
+
+    A gap counts as the row's own mean, since the column's median knows nothing of the row's level.
+    """
+    X = np.where(gaps, 0.0, X - np.mean(X, axis=1, where=~gaps, keepdims=True))
+    return X / np.maximum(np.linalg.norm(X, axis=1, keepdims=True), 1e-300)
+
+
 def _by_column(statistic: Any, X: ndarray) -> list[float]:
     return [statistic(column[~np.isnan(column)]) for column in X.T]
 
@@ -169,6 +257,12 @@ def _by_column(statistic: Any, X: ndarray) -> list[float]:
 def _sd(values: ndarray) -> float:
     span = np.ptp(values)  # Dividing by it first keeps the squares from underflowing.
     return float((values / span).std(ddof=1) * span) if span else 1.0
+
+
+def _sd_or_steps(values: ndarray) -> float:
+    """The standard deviation, or more if neighbouring codes would lie over ``STEP`` apart."""
+    gaps = np.diff(np.unique(values)) if is_coded(values) else ()
+    return max(_sd(values), min(gaps, default=0.0) / STEP)
 
 
 def _iqr(values: ndarray) -> float:

@@ -8,9 +8,21 @@ from scipy.special import ndtri
 LEVELS = 11
 
 
+def is_coded(values: ndarray) -> bool:
+    """Whether the values are a few levels. Most columns show at once that they are not."""
+    return all(len(np.unique(part)) <= LEVELS for part in (values[:100], values))
+
+
+def first_copies(X: ndarray) -> ndarray:
+    """For each row, the first row that equals it."""
+    whole_rows = np.ascontiguousarray(X).view(f"V{8 * X.shape[1]}").ravel()
+    _, first, copy_of = np.unique(whole_rows, return_index=True, return_inverse=True)
+    return first[copy_of]
+
+
 def rows_without_copies(X: ndarray) -> ndarray:
     """Each row's first occurrence, unless the columns are so coarse that rows repeat by chance."""
-    first = np.sort(np.unique(np.ascontiguousarray(X).view(f"V{8 * X.shape[1]}"), True)[1])
+    first = np.unique(first_copies(X))
     if len(first) < len(X):
         matches = [np.sum((np.unique(x, return_counts=True)[1] / len(X)) ** 2) for x in X.T]
         if len(X) * np.prod(matches) >= 1:

@@ -11,6 +11,7 @@ from harness.core.labels import NOISE, number_by_size
 from harness.core.partition import Partition
 from harness.geometry.points import Points
 from harness.preparation import Recipe
+from harness.preparation.ties import first_copies
 
 # A row is unlike any seen beyond this multiple of the 99th percentile of the training rows'
 # distances to their nearest neighbours.
@@ -25,6 +26,10 @@ class Placement:
     memberships: ndarray | None
     nearest: ndarray
     remote: ndarray
+
+    def take(self, rows: ndarray) -> "Placement":
+        shares = None if self.memberships is None else self.memberships[rows]
+        return Placement(self.labels[rows], shares, self.nearest[rows], self.remote[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,8 +59,10 @@ class Model:
         noisy = traits_of(partition.estimator).makes_noise or partition.noise_fraction > 0
         rule = rule_of(partition, sample)
         numbering = np.arange(rule.n_outputs or partition.n_clusters)
+        # A graph or a tree may part rows that are identical; a rule with outputs cannot.
+        labels = partition.labels if rule.n_outputs else partition.labels[first_copies(sample.X)]
         model = cls(
-            recipe, rule, sample.X, partition.labels, REACH * float(spacing), noisy, numbering,
+            recipe, rule, sample.X, labels, REACH * float(spacing), noisy, numbering,
             remote_rows=sample.X[:0],
         )  # fmt: skip
         placed = model.place(points, np.arange(len(points)) if sample is points else None)

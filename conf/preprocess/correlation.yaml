@@ -1,0 +1,4 @@
+defaults: [default, _self_]
+
+distance: correlation
+pca: null
