@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from harness.algorithms.traits import traits_of
 from harness.analysis.result import Result
 from harness.analysis.selection import RunnerUp
@@ -44,6 +46,25 @@ class Attempt:
         )
 
 
+@dataclass(frozen=True)
+class ClassFit:
+    """A latent class model, as papers compare them. ``smallest`` is a share of the rows."""
+
+    n_classes: int
+    log_likelihood: float
+    bic: float
+    entropy: float | None
+    smallest: float
+    used: bool
+
+    @classmethod
+    def of(cls, model: Any, used: bool) -> "ClassFit":
+        sizes = np.bincount(model.labels_, minlength=model.n_clusters)
+        entropy = None if np.isnan(model.entropy_) else float(model.entropy_)
+        smallest = float(sizes.min() / sizes.sum())
+        return cls(len(sizes), model.log_likelihood_, model.bic_, entropy, smallest, used)
+
+
 @dataclass(frozen=True, eq=False)
 class Choice:
     """``tuned`` names the parameters that a search set, and ``best`` is its place in ``trials``.
@@ -65,6 +86,7 @@ class Choice:
     best: int | None
     runners_up: tuple[RunnerUp, ...]
     borders: Borders
+    classes: tuple[ClassFit, ...]
 
     @property
     def criterion(self) -> str:
@@ -92,4 +114,15 @@ class Choice:
             best=trials.index(best) if best else None,
             runners_up=selection.runners_up,
             borders=result.clustering.borders,
+            classes=_classes(result.clustering.fitted, trials),
         )
+
+
+def _classes(fitted: Any, trials: tuple[Trial, ...]) -> tuple[ClassFit, ...]:
+    """Empty unless latent classes were fitted or searched in vain."""
+    models = [trial.partition.estimator for trial in trials if trial.partition] or [fitted]
+    if not all(hasattr(model, "entropy_") for model in ([fitted] if fitted else models)):
+        return ()
+    used = getattr(fitted, "n_clusters", None)
+    fits = (ClassFit.of(m, m.n_clusters == used) for m in models if hasattr(m, "entropy_"))
+    return tuple(sorted(fits, key=lambda fit: fit.n_classes))

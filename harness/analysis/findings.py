@@ -30,6 +30,7 @@ from harness.core.flag import Flag
 from harness.core.protocol import Protocol
 from harness.core.text import counted
 from harness.preparation import Recipe
+from harness.preparation.steps import column_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +125,10 @@ class Findings:
         return "a missing value" if self.recipe.settings.impute == "complete" else "no measurement"
 
     @property
+    def fitted_without_imputing(self) -> bool:
+        return bool(self.choice.classes) and self.recipe.settings.pca is None
+
+    @property
     def n_noise(self) -> int:
         return self.n_used - sum(cluster.size for cluster in self.clusters)
 
@@ -153,12 +158,16 @@ def interpret(result: Result) -> Findings:
     cohort, used = result.cohort, result.prepared.used
     groups = described_groups(result.labels, used)
     profiles = profile_table(cohort.features, used, groups)
+    steps = column_steps(result.prepared.recipe)
     return Findings(
         n_rows=len(used),
         n_used=len(result.prepared.points),
         n_imputed=int(cohort.features.isna().to_numpy()[used].sum()),
         columns=cohort.columns,
-        features={name: _feature(column) for name, column in cohort.features.items()},
+        features={
+            name: _feature(column) | {"preparation": list(steps[name])}
+            for name, column in cohort.features.items()
+        },
         recipe=result.prepared.recipe,
         protocol=result.protocol,
         seed=result.seed,

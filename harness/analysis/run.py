@@ -51,7 +51,7 @@ def evaluate_prepared(
             stability = _stability(clustering, protocol, seed)
         with step("verdict"):
             verdict = shared.once(("verdict", seed), lambda: assess(prepared.points, seed))
-            common = prepared.points.sample(protocol.max_rows, seed)
+            common = prepared.sample(protocol.max_rows, seed)[0]
             k = clustering.model.n_clusters
             null = shared.once(
                 ("baseline", k, protocol, seed),

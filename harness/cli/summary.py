@@ -35,7 +35,7 @@ def progress_line(place: int, total: int, outcome: Outcome) -> str:
 def run_summary(record: Record) -> str:
     parts = (
         [title(record)],
-        *(part(record) for part in (_data, _answer, _method, _clusters, _flags)),
+        *(part(record) for part in (_data, _answer, _method, _classes, _clusters, _flags)),
     )
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
@@ -46,10 +46,18 @@ def _data(record: Record) -> Iterator[str]:
     for column in record["columns"]:
         names.setdefault((column["role"], column["note"]), []).append(column["name"])
     for (role, note), members in names.items():
-        more = f" and {len(members) - LISTED:,} more" if len(members) > LISTED else ""
-        yield _wrapped(f"{role}{f' ({note})' * bool(note)}: {', '.join(members[:LISTED])}{more}")
+        yield _listed(role + f" ({note})" * bool(note), members)
     steps = {key: value for key, value in record["config"]["preprocess"].items() if value}
     yield _wrapped("preparation: " + _pairs(steps))
+    treated: dict[str, list[str]] = {}
+    for name, feature in record["features"].items():
+        treated.setdefault(", ".join(feature["preparation"]), []).append(name)
+    yield from (_listed(f"  {done}", members) for done, members in treated.items() if done)
+
+
+def _listed(heading: str, names: list[str]) -> str:
+    more = f" and {len(names) - LISTED:,} more" if len(names) > LISTED else ""
+    return _wrapped(f"{heading}: {', '.join(names[:LISTED])}{more}")
 
 
 def _answer(record: Record) -> Iterator[str]:
@@ -80,6 +88,20 @@ def _method(record: Record) -> Iterator[str]:
         yield f"  no silhouette: {reason}"
 
 
+def _classes(record: Record) -> Iterator[str]:
+    rows = [
+        [
+            str(fit["n_classes"]),
+            number(fit["bic"], 1),
+            number(fit["entropy"]),
+            f"{fit['smallest']:.1%}",
+        ]
+        for fit in record["latent_classes"]
+    ]
+    if rows:
+        yield aligned([["classes", "BIC", "entropy", "smallest class"], *rows])
+
+
 def _clusters(record: Record) -> Iterator[str]:
     clusters = record["clusters"]
     rows = [["cluster", "size", "silhouette", "stability", "how far to trust it"]]
@@ -95,7 +117,7 @@ def _clusters(record: Record) -> Iterator[str]:
 
 def _flags(record: Record) -> Iterator[str]:
     for flag in record["flags"]:
-        if flag["message"] != record["verdict"]["sentence"]:
+        if flag["code"] not in record["answer"]["covered_flags"]:
             yield fill(f"warning: {flag['message']} {flag['detail']}", 100, subsequent_indent="  ")
 
 

@@ -41,13 +41,17 @@ class Appraisal:
 
 @dataclass(frozen=True)
 class Answer:
-    """``p_value`` is the verdict's as it is printed, and ``choice`` says how the method won."""
+    """``p_value`` is the verdict's as it is printed, and ``choice`` says how the method won.
+
+    ``covered_flags`` are codes of warnings that would only repeat the rest.
+    """
 
     headline: str
     p_value: str
     statements: list[str]
     choice: str
     appraisals: list[Appraisal]
+    covered_flags: list[str]
 
     @classmethod
     def of(cls, found: Findings) -> "Answer":
@@ -68,7 +72,8 @@ class Answer:
             )
             for cluster in found.clusters
         ]
-        return cls(_headline(found), p_value, statements, _choice(found), appraisals)
+        covered = ["no_structure"] + ["weak_cluster"] * found.strata
+        return cls(_headline(found), p_value, statements, _choice(found), appraisals, covered)
 
 
 def answer_record(found: Findings) -> dict[str, Any]:

@@ -11,11 +11,10 @@ from harness.analysis.verdict.assessment import DRAWS
 from harness.core.citation import Citation
 from harness.core.text import counted
 from harness.metrics import METRICS
-from harness.preparation.recipe import KNN_NEIGHBOURS
-from harness.report import outcomes
+from harness.report import outcomes, preparation
 from harness.report.answer import verdict_p
 from harness.report.parameters import TUNED, settings_text
-from harness.report.wording import joined, percent
+from harness.report.wording import joined
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
 REPEATS = {
@@ -28,11 +27,6 @@ CONCLUSIONS = {
     "inconclusive": "This showed some structure, but no clearly separated groups",
     "none": "This gave no evidence of separated groups",
 }
-SCALINGS = {
-    "standard": "standardised to mean 0 and standard deviation 1",
-    "robust": "centred on the median and divided by the interquartile range",
-    "none": "not rescaled",
-}
 
 
 class Methods:
@@ -41,7 +35,7 @@ class Methods:
     def __init__(self, found: Findings, seen: Diagnostics, versions: Mapping[str, str]) -> None:
         self._found, self._seen, self._cited = found, seen, set[str]()
         sentences = (
-            *self._preparation(),
+            *preparation.sentences(found, self._cite),
             *self._clustering(),
             *self._validation(),
             *self._interpretation(found),
@@ -56,42 +50,6 @@ class Methods:
         citation = Citation(**WORKS[work]) if isinstance(work, str) else work
         self._cited.add(citation.entry)
         return f"({citation.cited})"
-
-    def _preparation(self) -> Iterator[str]:
-        found, recipe = self._found, self._found.recipe
-        settings, n = recipe.settings, found.n_used
-        kinds = {"numeric": len(recipe.numeric), "categorical": len(recipe.levels)}
-        variables = joined(
-            counted(count, f"{kind} variable") for kind, count in kinds.items() if count
-        )
-        yield f"We clustered {n:,} rows on {variables}."
-        if left_out := found.n_rows - n:
-            yield f"We left out {counted(left_out, 'row')} with {found.why_left_out}."
-        if imputed := found.n_imputed:
-            rule = f"the mean of the {KNN_NEIGHBOURS} nearest rows"
-            if settings.impute == "median":
-                rule = "the column's median" + " or commonest level" * bool(recipe.levels)
-            share = percent(imputed / n / sum(kinds.values()))
-            yield f"We replaced {counted(imputed, 'missing value')} ({share}) by {rule}."
-        gower = settings.distance == "gower"
-        if recipe.numeric:
-            steps = ["divided by their range" if gower else SCALINGS[settings.scale]]
-            if settings.transform == "log1p":
-                steps.insert(0, "transformed by log(1 + x)")
-            elif settings.transform == "yeo_johnson":
-                steps.insert(0, f"power-transformed {self._cite('yeo_johnson')}")
-            yield f"Numeric variables were {joined(steps)}."
-        if recipe.levels and not gower:
-            apart = (
-                "the median standard deviation of the numeric variables" if recipe.numeric else 1
-            )
-            yield f"Categories were coded as indicators, two levels differing by {apart}."
-        if settings.pca is not None:
-            count = len(recipe.constants["pca_axes"])
-            kept = percent(recipe.constants["pca_shares"][:count].sum())
-            yield f"We kept {counted(count, 'principal component')} ({kept} of the variance)."
-        if gower:
-            yield f"Rows were compared by Gower's distance {self._cite('gower')}."
 
     def _clustering(self) -> Iterator[str]:
         choice = self._found.choice

@@ -10,8 +10,6 @@ from harness.report.palette import SHOWN
 
 def summary_html(found: Findings) -> Markup:
     answer = Answer.of(found)
-    # The answer already says these.
-    said = ("no_structure", "weak_cluster") if found.strata else ("no_structure",)
     rows = zip(found.clusters[:SHOWN], found.marks, answer.appraisals, strict=False)
     return fill(
         "summary.html",
@@ -19,5 +17,5 @@ def summary_html(found: Findings) -> Markup:
         answer=answer,
         rows=list(rows),
         holds_up=HOLDS_UP,
-        warnings=[flag.message for flag in found.flags if flag.code not in said],
+        warnings=[flag.message for flag in found.flags if flag.code not in answer.covered_flags],
     )

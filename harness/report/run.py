@@ -130,6 +130,7 @@ def _data_part(found: Findings, description: Description) -> _DataPart:
         n_imputed=found.n_imputed,
         settings=found.recipe.settings,
         roles=roles,
+        features=found.features,
         skewed={
             name: list(columns["feature"][columns[name].abs() > SKEWED])
             for name in columns.columns.intersection(["skewness", "skewness_after"])

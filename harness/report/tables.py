@@ -20,6 +20,7 @@ def table_files(found: Findings, table_one: TableOne) -> dict[str, str]:
     exact = {
         "clusters": clusters.assign(name=found.names),
         "trials": trials.rename_axis("trial").reset_index(),
+        "latent_classes": pd.DataFrame(map(vars, found.choice.classes)),
         "table_one": table_one.flat(found.given_names),
         "profiles": found.profiles,
         "truth": found.truth.reset_index(names="truth"),

@@ -57,6 +57,7 @@ def result_record(found: "Findings", advice: "Advice | None") -> Record:
         "runners_up": [asdict(other) for other in choice.runners_up],
         "objective": choice.objective,
         "trials": [asdict(trial) for trial in choice.trials],
+        "latent_classes": [asdict(fit) for fit in choice.classes],
         "advice": _advice(advice) if advice else None,
         "seconds": found.seconds,
         "outcomes": outcome_records(found.outcomes),

@@ -247,9 +247,9 @@ def test_a_png_looks_as_matplotlib_would_save_it(evaluate, patients):
         return clusters.stability(evaluate(patients, n_clusters=3).stability.jaccards)
 
     def blurred(image):
-        return np.asarray(Image.open(io.BytesIO(image)).convert("RGB").reduce(12), float)
+        return np.asarray(Image.open(io.BytesIO(image)).convert("RGB").reduce(25), float)
 
     ours = style.render(drawn, Figures(dpi=200))
     with matplotlib.style.context(style.SETTINGS, after_reset=True):
         drawn().savefig(theirs := io.BytesIO(), dpi=200)
-    assert np.abs(blurred(ours) - blurred(theirs.getvalue())).max() < 40
+    assert np.abs(blurred(ours) - blurred(theirs.getvalue())).max() < 25
