@@ -1,9 +1,44 @@
-"""Which stored runs may be compared with each other."""
+"""Which stored runs may be compared with each other, and what to call each group of them."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 
 from harness.store.formats import require_readable
 from harness.store.tracking.runs import BOARD, CODE, FORMAT, PLUGIN, ROW, SOURCE, StoredRun
+
+SETTINGS = ("dataset.", "preprocess.", "algorithm.", "protocol.")
+# The score is computed on a sample of `max_rows`, and depends on how many rows that has.
+BOARD_SETTINGS = ("dataset.", "preprocess.", "protocol.max_rows")
+
+
+def board_key(run: StoredRun) -> tuple[str, str | None]:
+    return run.tags[BOARD], run.params.get("protocol.max_rows")
+
+
+def data_name(run: StoredRun) -> str:
+    return " ".join(dict.fromkeys([run.tags["dataset"], run.tags["dataset_name"]]))
+
+
+def settings(run: StoredRun, sections: tuple[str, ...]) -> dict[str, str]:
+    return {k: v for k, v in run.params.items() if k.startswith(sections) and k != "dataset.seed"}
+
+
+def titled(
+    groups: Sequence[list[StoredRun]], name: Callable[[StoredRun], str], sections: tuple[str, ...]
+) -> list[tuple[str, list[StoredRun]]]:
+    titles = told_apart([(name(group[0]), settings(group[0], sections)) for group in groups])
+    return list(zip(titles, groups, strict=True))
+
+
+def told_apart(named: Sequence[tuple[str, Mapping[str, str]]]) -> list[str]:
+    """Each name, followed by the settings in which those of that name differ."""
+    common: dict[str, set[tuple[str, str]]] = {}
+    for name, own in named:
+        common[name] = common.get(name, set(own.items())) & own.items()
+    notes = [
+        ", ".join(f"{k.partition('.')[2]}={v}" for k, v in sorted(own.items() - common[name]))
+        for name, own in named
+    ]
+    return [f"{n} ({note})" if note else n for (n, _), note in zip(named, notes, strict=True)]
 
 
 def grouped(

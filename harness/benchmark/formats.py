@@ -1,62 +1,79 @@
 """Leaderboards as text, Markdown, JSON or CSV."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pandas as pd
 
+from harness import metrics
+from harness.benchmark.current import SETTINGS, settings
 from harness.benchmark.leaderboard import Board, Row
 from harness.core.text import aligned, number
 from harness.store.formats import csv_text, json_text
+from harness.store.tracking.runs import P_AT_FLOOR
 
 METRICS = (
-    "score", "silhouette", "null_silhouette", "stability", "null_stability", "stability_min",
-    "dunn", "calinski_harabasz", "ari", "ari_lost", "nmi", "n_clusters", "noise_fraction",
-    "p_value",
+    "score", *metrics.METRICS, "null_silhouette", "stability", "null_stability", "stability_min",
+    "ari_lost", "n_clusters", "noise_fraction", "p_value",
 )  # fmt: skip
 # The columns for reading: metric and heading.
 SHOWN = {
     "score": "score",
-    "silhouette": "silhouette (null)",
-    "stability": "stability (null)",
-    "ari": "ARI",
+    **{metric.key: metric.heading for metric in metrics.INTERNAL if metric.heading},
+    "stability": "stability",
+    **{metric.key: metric.heading for metric in metrics.EXTERNAL if metric.heading},
     "noise_fraction": "noise",
-}
-CAPTIONS = {
-    "clusters": "Ranked without the truth.",
-    "inconclusive": "No separated groups were shown, so read this ranking with caution.",
-    "none": "This is one population, so no partition below is a finding and none is ranked.",
 }
 SIZES_SHOWN = 6
 
 
 def formatted(boards: Sequence[Board], style: str) -> str:
+    if style in ("json", "csv"):
+        return as_data(records(boards), style)
+    return "\n".join(as_table(b.title, caption(b), cells(b), style) for b in boards)
+
+
+def as_data(rows: list[dict[str, Any]], style: str) -> str:
     if style == "json":
-        return json_text(records(boards))
-    if style == "csv":
-        return csv_text(pd.DataFrame([_flat(record) for record in records(boards)]))
-    return "\n".join(map(_markdown if style == "markdown" else _text, boards))
+        return json_text(rows)
+    return csv_text(pd.DataFrame([{k: _flat(v) for k, v in row.items()} for row in rows]))
+
+
+def as_table(title: str, text: str, table: list[list[str]], style: str) -> str:
+    if style == "text":
+        return f"{title}\n{text}\n{aligned(table)}\n"
+    heading, *rows = ([escaped(cell) for cell in row] for row in table)
+    lines = "\n".join(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows))
+    return f"### {escaped(title)}\n\n{escaped(text)}\n\n{lines}\n"
 
 
 def records(boards: Sequence[Board]) -> list[dict[str, Any]]:
     return [
         {
             "dataset": board.dataset,
+            "dataset_name": row.typical.tags["dataset_name"],
             "board": board.title,
             "verdict": board.verdict,
             "rank": board.rank(row),
+            "by": board.by.key,
+            "uses_truth": board.by.uses_truth,
+            "tuned_on_it": board.by.tuned(row.typical),
             "algorithm": row.algorithm,
             "method": row.label,
             "fitted_algorithm": row.typical.tags["fitted_algorithm"],
             "n_runs": len(row.runs),
+            "n_failed": row.n_failed,
             **{
                 key: value
                 for metric in METRICS
                 for key, value in ((metric, row.mean(metric)), (f"{metric}_sd", row.spread(metric)))
             },
+            "p_at_floor": json.loads(min(run.tags.get(P_AT_FLOOR, "null") for run in row.runs)),
             "sizes": row.typical.tags["sizes"],
             "params": row.params,
+            "settings": settings(row.typical, SETTINGS),
             "flags": list(row.flags),
             "seeds": [int(run.params["seed"]) for run in row.runs],
             "run_ids": [run.run_id for run in row.runs],
@@ -70,11 +87,12 @@ def cells(board: Board) -> list[list[str]]:
     """The heading and rows of a board for reading. Columns that say nothing are left out."""
     shown = [
         metric
-        for metric in SHOWN
+        for metric in dict.fromkeys([*SHOWN, board.by.key])
         if any(row.mean(metric) if metric == "noise_fraction" else row.values(metric)
                for row in board.rows)
     ]  # fmt: skip
-    heading = ["#", "algorithm", "seeds", *(SHOWN[metric] for metric in shown), "sizes", "flags"]
+    names = [SHOWN.get(key, key) + " (null)" * (f"null_{key}" in METRICS) for key in shown]
+    heading = ["#", "algorithm", "seeds", *names, "sizes", "flags"]
     return [heading] + [
         [
             str(board.rank(row) or "-"),
@@ -92,10 +110,40 @@ def caption(board: Board) -> str:
     several = any(len(row.runs) > 1 for row in board.rows)
     seeds = board.verdicts.total()
     share = f" on {board.verdicts[board.verdict]} of {seeds} seeds" if seeds > 1 else ""
-    sentences = [f"Verdict{share}: {board.verdict}.", CAPTIONS[board.verdict]]
-    if board.rank(board.rows[0]) and len(board.rows) > 1 and board.ari_lost is not None:
-        sentences.append(f"The first loses {board.ari_lost:.2f} of ARI against the best.")
+    sentences = [f"Verdict{share}: {board.verdict}.", *_reading(board)]
+    if board.rank(board.rows[0]):
+        sentences.append(f"Ranked {board.by.basis}.")
+        tuned = [row.label for row in board.rows if board.by.tuned(row.typical)]
+        sentences += tuned_note(tuned, len(board.rows))
+        if len(board.rows) > 1 and board.ari_lost is not None and not board.by.uses_truth:
+            sentences.append(f"The first loses {board.ari_lost:.2f} of ARI against the best.")
+    elif board.by.uses_truth:
+        sentences.append("There is no truth to rank by.")
     return " ".join(sentences + ["Mean ± sd over seeds."] * several)
+
+
+def tuned_note(tuned: Sequence[str], n_methods: int) -> Iterator[str]:
+    if 1 < len(tuned) == n_methods:
+        yield "Every method was tuned on what ranks it."
+    elif tuned and n_methods > 1:
+        yield f"Tuned on what ranks them, and so favoured: {', '.join(tuned)}."
+
+
+def no_groups(board: Board) -> str:
+    """What the verdict ``none`` means, and what it leaves open."""
+    gap = board.detectable_gap
+    seen = f"Two equal groups {gap:.1f} sd apart would very likely have shown. " if gap else ""
+    return (
+        "No groups were found, so no partition below is a finding. "
+        f"{seen}Groups that are small or overlap much are not ruled out."
+    )
+
+
+def _reading(board: Board) -> Iterator[str]:
+    if board.verdict == "none":
+        yield no_groups(board)
+    elif board.verdict == "inconclusive":
+        yield "No separated groups were shown, so read this ranking with caution."
 
 
 def _name(row: Row) -> str:
@@ -103,17 +151,7 @@ def _name(row: Row) -> str:
     return row.label if chosen == row.algorithm else f"{row.label}: {chosen}"
 
 
-def _text(board: Board) -> str:
-    return f"{board.title}\n{caption(board)}\n{aligned(cells(board))}\n"
-
-
-def _markdown(board: Board) -> str:
-    heading, *rows = ([_escaped(cell) for cell in row] for row in cells(board))
-    table = "\n".join(f"| {' | '.join(row)} |" for row in (heading, ["---"] * len(heading), *rows))
-    return f"### {_escaped(board.title)}\n\n{caption(board)}\n\n{table}\n"
-
-
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     """An underscore inside a word is not emphasis, so it can stay as it is."""
     return re.sub(r"[\\`*\[\]<>|~$&!]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", " ".join(text.split()))
 
@@ -132,9 +170,11 @@ def _sizes(row: Row) -> str:
 
 def _flags(row: Row) -> str:
     n = len(row.runs)
-    return ", ".join(code if c == n else f"{code} ({c}/{n})" for code, c in row.flags.items())
+    failed = [f"failed ({row.n_failed}/{n + row.n_failed})"] * bool(row.n_failed)
+    return ", ".join(failed + [f if c == n else f"{f} ({c}/{n})" for f, c in row.flags.items()])
 
 
-def _flat(record: dict[str, Any]) -> dict[str, Any]:
-    lists = {key: " ".join(map(str, record[key])) for key in ("flags", "seeds", "run_ids")}
-    return record | lists | {"params": " ".join(f"{k}={v}" for k, v in record["params"].items())}
+def _flat(value: Any) -> Any:
+    if isinstance(value, dict):
+        value = [f"{key}={each}" for key, each in value.items()]
+    return " ".join(map(str, value)) if isinstance(value, list) else value

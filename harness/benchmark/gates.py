@@ -9,11 +9,17 @@ from typing import Any
 
 import yaml
 
+from harness.benchmark.criteria import CRITERIA
 from harness.benchmark.current import current_runs, grouped
 from harness.benchmark.formats import METRICS
+from harness.benchmark.leaderboard import DECIMALS
+from harness.benchmark.references import nearest_rows, read_baseline, rivals
 from harness.core.checks import require_choice, require_count, require_known, require_number, typed
 from harness.core.errors import HarnessError, nearest_name
 from harness.store.tracking.runs import BOARD, ROW, StoredRun
+
+BOUNDS = ("min", "max")
+REFERENCES = ("no_worse_than", "baseline")
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ class Gate:
     dataset: str | None = None
     algorithm: str | None = None
     where: Mapping[str, Any] = field(default_factory=dict)
-    metrics: Mapping[str, Mapping[str, float]] = field(default_factory=dict)
+    metrics: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     verdict: str | None = None
     without_flags: Sequence[str] = ()
     over: str = "each"
@@ -50,9 +56,7 @@ class Gate:
         for name, limits in self.metrics.items():
             if not isinstance(limits, Mapping) or not limits:
                 raise HarnessError(f"{name} needs a limit, such as {{min: 0.5}}.")
-            require_known(limits, ("min", "max"), f"{name}.")
-            for side, limit in limits.items():
-                require_number(f"{name}.{side}", limit)
+            _check_limits(name, limits)
 
     def __str__(self) -> str:
         conditions = "".join(f" {key}={value}" for key, value in self.where.items())
@@ -67,6 +71,18 @@ class Gate:
             and self.algorithm in (None, run.tags["algorithm"])
             and all(_same(run.params.get(key), value) for key, value in self.where.items())
         )
+
+
+def _check_limits(metric: str, limits: Mapping[str, Any]) -> None:
+    require_known(limits, (*BOUNDS, *REFERENCES, "margin"), f"{metric}.")
+    for key in limits.keys() - REFERENCES:
+        require_number(f"{metric}.{key}", limits[key])
+    if references := [key for key in REFERENCES if key in limits]:
+        require_choice(f"The metric of {references[0]}", metric, list(CRITERIA))
+        if not all(isinstance(limits[key], str) for key in references):
+            raise HarnessError("no_worse_than takes an algorithm's name, and baseline a file's.")
+    elif "margin" in limits:
+        raise HarnessError(f"{metric}.margin needs no_worse_than or baseline.")
 
 
 def read_gates(file: Path) -> list[Gate]:
@@ -88,8 +104,11 @@ def read_gates(file: Path) -> list[Gate]:
     return gates
 
 
-def check(gates: Sequence[Gate], runs: Sequence[StoredRun]) -> list[Finding]:
-    """Each setting that a gate selects is judged apart, over its own seeds."""
+def check(gates: Sequence[Gate], runs: Sequence[StoredRun], folder: Path) -> list[Finding]:
+    """Each setting that a gate selects is judged apart, over its own seeds.
+
+    Baselines are looked for from ``folder``.
+    """
     current, findings = current_runs(runs), []
     for gate in gates:
         selected = [run for run in current if gate.selects(run)]
@@ -100,11 +119,15 @@ def check(gates: Sequence[Gate], runs: Sequence[StoredRun]) -> list[Finding]:
         for seeds in grouped(selected, lambda run: (run.tags[BOARD], run.tags[ROW])):
             tags = seeds[0].tags
             name = f"{tags['dataset_name']} / {tags['algorithm']}"
-            findings += [Finding(ok, f"{name}: {text}") for ok, text in _judge(gate, seeds)]
+            findings += [
+                Finding(ok, f"{name}: {text}") for ok, text in _judge(gate, seeds, current, folder)
+            ]
     return findings
 
 
-def _judge(gate: Gate, runs: list[StoredRun]) -> Iterator[tuple[bool, str]]:
+def _judge(
+    gate: Gate, runs: list[StoredRun], current: list[StoredRun], folder: Path
+) -> Iterator[tuple[bool, str]]:
     if failed := [run for run in runs if not run.finished]:
         yield False, f"the run did not finish for {_seeds(failed)}"
     if not (runs := [run for run in runs if run.finished]):
@@ -112,7 +135,16 @@ def _judge(gate: Gate, runs: list[StoredRun]) -> Iterator[tuple[bool, str]]:
     if len(runs) < gate.min_runs:
         yield False, f"{len(runs)} of the {gate.min_runs} required runs are stored"
     for metric, limits in gate.metrics.items():
-        yield _judge_metric(metric, limits, gate.over, runs)
+        if lacking := [run for run in runs if metric not in run.all_metrics]:
+            hint = nearest_name(metric, runs[0].all_metrics) if metric not in METRICS else ""
+            yield False, f"{metric} is undefined for {_seeds(lacking)}. {hint}".strip()
+            continue
+        if bounds := {side: limits[side] for side in BOUNDS if side in limits}:
+            yield _judge_bounds(metric, bounds, gate.over, runs)
+        if "no_worse_than" in limits:
+            yield from _judge_rivals(metric, limits, gate.over, runs, current)
+        if "baseline" in limits:
+            yield _judge_baseline(metric, limits, runs, folder)
     if gate.verdict:
         other = [run for run in runs if run.tags["verdict"] != gate.verdict]
         found = f"is {other[0].tags['verdict']} for {_seeds(other)}, not" if other else "is"
@@ -125,13 +157,9 @@ def _judge(gate: Gate, runs: list[StoredRun]) -> Iterator[tuple[bool, str]]:
         )
 
 
-def _judge_metric(
+def _judge_bounds(
     metric: str, limits: Mapping[str, float], over: str, runs: list[StoredRun]
 ) -> tuple[bool, str]:
-    if lacking := [run for run in runs if metric not in run.all_metrics]:
-        hint = nearest_name(metric, runs[0].all_metrics) if metric not in METRICS else ""
-        return False, f"{metric} is undefined for {_seeds(lacking)}. {hint}".strip()
-
     def within(value: float) -> bool:
         return limits.get("min", value) <= value <= limits.get("max", value)
 
@@ -143,6 +171,53 @@ def _judge_metric(
     shown = [run.all_metrics[metric] for run in misses] or values
     span = " to ".join(dict.fromkeys(f"{value:.6g}" for value in (min(shown), max(shown))))
     return not misses, f"{metric} is {span} for {_seeds(misses or runs)} ({wanted})"
+
+
+def _judge_rivals(
+    metric: str,
+    limits: Mapping[str, Any],
+    over: str,
+    runs: list[StoredRun],
+    current: list[StoredRun],
+) -> Iterator[tuple[bool, str]]:
+    """Seed by seed, since each seed of a generated cohort is other data."""
+    name = limits["no_worse_than"]
+    found = list(rivals(name, runs[0], current))
+    if not found and name != runs[0].tags["algorithm"]:
+        yield False, f"no run of {name} is stored for the same data and preparation"
+    for label, by_seed in found:
+        theirs = {seed: run.metrics.get(metric) for seed, run in by_seed.items() if run.finished}
+        if lacking := [run for run in runs if theirs.get(run.params["seed"]) is None]:
+            yield False, f"{label} has no {metric} for {_seeds(lacking)}"
+            continue
+        pairs = [(run.metrics[metric], theirs[run.params["seed"]] or 0.0, run) for run in runs]
+        if over == "mean":
+            own, other = (fmean(pair[side] for pair in pairs) for side in (0, 1))
+            yield _no_worse(metric, own, other, limits, f"of {label}, as means")
+        else:
+            own, other, run = min(pairs, key=lambda p: CRITERIA[metric].sign * (p[0] - p[1]))
+            yield _no_worse(metric, own, other, limits, f"of {label}, at worst, on {_seeds([run])}")
+
+
+def _judge_baseline(
+    metric: str, limits: Mapping[str, Any], runs: list[StoredRun], folder: Path
+) -> tuple[bool, str]:
+    file = limits["baseline"]
+    rows = nearest_rows(read_baseline(folder / file), runs[0])
+    if len(rows) != 1:
+        return False, f"{file} has {len(rows)} rows for this data and method, and needs one"
+    if not isinstance(saved := rows[0].get(metric), int | float):
+        return False, f"{file} has no {metric} for this data and method"
+    own = fmean(run.metrics[metric] for run in runs)
+    return _no_worse(metric, own, saved, limits, f"in {file}, as means")
+
+
+def _no_worse(
+    metric: str, own: float, other: float, limits: Mapping[str, Any], whose: str
+) -> tuple[bool, str]:
+    margin = limits.get("margin", 0)
+    passed = round(CRITERIA[metric].sign * (own - other) + margin, DECIMALS) >= 0
+    return passed, f"{metric} is {own:.6g} against {other:.6g} {whose} (margin {margin})"
 
 
 def _seeds(runs: Sequence[StoredRun]) -> str:

@@ -1,29 +1,35 @@
-"""Rank methods on each data set by a score that uses no truth."""
+"""Rank methods on each data set, by default by a score that uses no truth."""
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
 
-from harness.benchmark.current import current_runs, grouped
-from harness.store.tracking.runs import BOARD, ROW, StoredRun
+from harness.benchmark.criteria import CRITERIA, DEFAULT, Criterion
+from harness.benchmark.current import (
+    BOARD_SETTINGS,
+    board_key,
+    current_runs,
+    data_name,
+    grouped,
+    titled,
+)
+from harness.store.tracking.runs import DETECTABLE_GAP, ROW, StoredRun
 
-RANKED_BY = "score"
-# Flags that say a partition is not a finding, whatever it scores.
-DEGENERATE = {
-    "no_valid_trial", "one_cluster", "mostly_noise", "stray_split", "fragmented",
-    "coinciding_centres", "collapsed_mixture",
-}  # fmt: skip
 NOT_SETTINGS = ("seed", "data_digest")
+# Rounded, so that equal partitions tie whatever the rounding error.
+DECIMALS = 9
 
 
 @dataclass(frozen=True, eq=False)
 class Row:
-    """One method's runs, by seed. ``label`` tells it from other settings of its algorithm."""
+    """One method's finished runs, by seed. ``label`` tells it from others of its algorithm."""
 
     label: str
     runs: tuple[StoredRun, ...]
+    n_failed: int = 0
 
     @property
     def algorithm(self) -> str:
@@ -39,13 +45,16 @@ class Row:
     def spread(self, metric: str) -> float | None:
         return stdev(values) if len(values := self.values(metric)) > 1 else None
 
+    def standing(self, by: Criterion) -> tuple[float, float]:
+        """Smaller is better: the share of seeds without a value, and then the mean."""
+        n_valued = sum(by.value(run) is not None for run in self.runs)
+        mean = self.mean(by.key)
+        order = float("inf") if mean is None else -by.sign * round(mean, DECIMALS)
+        return 1 - n_valued / (len(self.runs) + self.n_failed), order
+
     @cached_property
     def flags(self) -> Counter[str]:
         return Counter(code for run in self.runs for code in run.flags)
-
-    @property
-    def n_degenerate(self) -> int:
-        return sum(not DEGENERATE.isdisjoint(run.flags) for run in self.runs)
 
     @cached_property
     def typical(self) -> StoredRun:
@@ -67,23 +76,36 @@ class Board:
     dataset: str
     title: str
     rows: tuple[Row, ...]
+    by: Criterion
+
+    @cached_property
+    def runs(self) -> list[StoredRun]:
+        return [run for row in self.rows for run in row.runs]
 
     @cached_property
     def verdicts(self) -> Counter[str]:
-        """The number of seeds with each verdict."""
-        runs = (run for row in self.rows for run in row.runs)
-        return Counter({run.params["seed"]: run.tags["verdict"] for run in runs}.values())
+        return verdicts(self.runs)
+
+    @cached_property
+    def verdict(self) -> str:
+        return commonest(self.verdicts)
 
     @property
-    def verdict(self) -> str:
-        """The commonest, and of equals the most cautious."""
-        return max(("none", "inconclusive", "clusters"), key=self.verdicts.__getitem__)
+    def detectable_gap(self) -> float | None:
+        """The distance, in sd, from which two equal groups would have shown on every seed."""
+        gaps = [run.tags.get(DETECTABLE_GAP) for run in self.runs if run.tags["verdict"] == "none"]
+        return max(map(float, filter(None, gaps))) if gaps and all(gaps) else None
 
     def rank(self, row: Row) -> int | None:
-        """None where there are no groups to find, or no seed gave a usable partition."""
-        if self.verdict == "none" or row.n_degenerate == len(row.runs):
+        """Ties share one. None where no groups were found, or no seed gave a usable value."""
+        standing = self._standings[row]
+        if (self.verdict == "none" and not self.by.uses_truth) or standing[0] == 1:
             return None
-        return self.rows.index(row) + 1
+        return 1 + sum(other < standing for other in self._standings.values())
+
+    @cached_property
+    def _standings(self) -> dict[Row, tuple[float, float]]:
+        return {row: row.standing(self.by) for row in self.rows}
 
     @property
     def ari_lost(self) -> float | None:
@@ -92,54 +114,37 @@ class Board:
         return None if first is None else max(row.mean("ari") or 0.0 for row in self.rows) - first
 
 
-def leaderboards(runs: Iterable[StoredRun]) -> list[Board]:
-    finished = [run for run in current_runs(runs) if run.finished]
-    boards = []
-    for same_data in grouped(finished, lambda run: (run.tags["dataset"], run.tags["dataset_name"])):
-        groups = grouped(same_data, lambda run: run.tags[BOARD])
-        tags = same_data[0].tags
-        name = " ".join(dict.fromkeys([tags["dataset"], tags["dataset_name"]]))
-        titles = _told_apart(name, groups, ("dataset.", "preprocess."))
-        boards += [
-            Board(tags["dataset"], title, _ranked(group))
-            for title, group in zip(titles, groups, strict=True)
-        ]
-    return sorted(boards, key=lambda board: board.title)
+def verdicts(finished: Iterable[StoredRun]) -> Counter[str]:
+    """The number of seeds with each verdict."""
+    return Counter({run.params["seed"]: run.tags["verdict"] for run in finished}.values())
 
 
-def _ranked(runs: list[StoredRun]) -> tuple[Row, ...]:
-    rows = []
-    for same_algorithm in grouped(runs, lambda run: run.tags["algorithm"]):
-        groups = grouped(same_algorithm, lambda run: run.tags[ROW])
-        labels = _told_apart(
-            same_algorithm[0].tags["algorithm"], groups, ("algorithm.", "protocol.")
-        )
-        rows += [
-            Row(label, tuple(sorted(group, key=lambda run: int(run.params["seed"]))))
-            for label, group in zip(labels, groups, strict=True)
-        ]
-
-    def standing(row: Row) -> tuple[float, float, str]:
-        score = row.mean(RANKED_BY)
-        # Rounded, so that the order of equal partitions does not hang on rounding error.
-        order = float("inf") if score is None else -round(score, 9)
-        return row.n_degenerate / len(row.runs), order, row.label
-
-    return tuple(sorted(rows, key=standing))
+def commonest(counts: Counter[str]) -> str:
+    """Of equals, the most cautious verdict."""
+    return max(("none", "inconclusive", "clusters"), key=counts.__getitem__)
 
 
-def _told_apart(
-    name: str, groups: Sequence[list[StoredRun]], sections: tuple[str, ...]
-) -> list[str]:
-    """``name`` for each group, followed by the settings in which the groups differ."""
-    settings = [
-        {k: v for k, v in group[0].params.items() if k.startswith(sections) and k != "dataset.seed"}
-        for group in groups
+def leaderboards(runs: Iterable[StoredRun], by: Criterion = CRITERIA[DEFAULT]) -> list[Board]:
+    groups = _with_results(grouped(current_runs(runs), board_key))
+    boards = [
+        Board(group[0].tags["dataset"], title, _ranked(group, by), by)
+        for title, group in titled(groups, data_name, BOARD_SETTINGS)
     ]
-    keys = sorted({key for own in settings for key in own})
-    differing = [key for key in keys if len({own.get(key) for own in settings}) > 1]
-    notes = [
-        ", ".join(f"{key.partition('.')[2]}={own[key]}" for key in differing if key in own)
-        for own in settings
-    ]
-    return [f"{name} ({note})" if note else name for note in notes]
+    return sorted(boards, key=lambda board: natural_order(board.title))
+
+
+def natural_order(title: str) -> list[str | float]:
+    """So that n=200 comes before n=1000."""
+    return [float(p) if i % 2 else p for i, p in enumerate(re.split(r"(\d+\.?\d*)", title))]
+
+
+def _ranked(runs: list[StoredRun], by: Criterion) -> tuple[Row, ...]:
+    groups, rows = _with_results(grouped(runs, lambda run: run.tags[ROW])), []
+    for label, group in titled(groups, lambda r: r.tags["algorithm"], ("algorithm.", "protocol.")):
+        finished = sorted((r for r in group if r.finished), key=lambda r: int(r.params["seed"]))
+        rows.append(Row(label, tuple(finished), len(group) - len(finished)))
+    return tuple(sorted(rows, key=lambda row: (row.standing(by), row.label)))
+
+
+def _with_results(groups: list[list[StoredRun]]) -> list[list[StoredRun]]:
+    return [group for group in groups if any(run.finished for run in group)]

@@ -18,9 +18,14 @@ COMMANDS = {
     "leaderboard": "print the ranking of the stored runs",
     "check": "test the stored runs against the thresholds in a YAML file",
     "ui": "open the stored runs in MLflow",
-    "report": "write one HTML report that compares the stored runs",
+    "report": "write one HTML report that compares the stored runs, or one run's anew",
     "assign": "give new rows the clusters of a saved model",
 }
+RENAMINGS = (
+    ("--name", "0=TEXT", "with a folder: a cluster's name"),
+    ("--label", "COLUMN=TEXT", "with a folder: a column's label"),
+    ("--unit", "COLUMN=TEXT", "with a folder: a column's unit"),
+)
 INFO = ("all", "config", "defaults", "defaults-tree", "plugins", "searchpath")
 EXAMPLES = """\
 examples:
@@ -85,10 +90,15 @@ def _parser(command: str) -> argparse.ArgumentParser:
     parser.add_argument("--experiment", help="one MLflow experiment (default: all)")
     if command in ("leaderboard", "report"):
         parser.add_argument("--dataset", help="one data set (default: all)")
+        parser.add_argument("--by", metavar="METRIC", help="rank by, say, ari (default: score)")
     if command == "leaderboard":
+        parser.add_argument("--overall", action="store_true", help="rank across the data sets")
         parser.add_argument("--format", choices=["text", "json", "csv", "markdown"], default="text")
     elif command == "report":
         parser.add_argument("-o", "--output", type=Path, help="default: results/report.html")
+        parser.add_argument("folder", nargs="?", type=Path, help="make this run's report again")
+        for flag, example, text in RENAMINGS:
+            parser.add_argument(flag, action="append", default=[], metavar=example, help=text)
     elif command == "check":
         parser.add_argument("gates", type=Path, help="a YAML file of thresholds")
     elif command == "ui":

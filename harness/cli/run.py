@@ -6,6 +6,7 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Sequence
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from harness.cli.launchers import chosen_launcher
@@ -63,7 +64,7 @@ def run(options: Namespace) -> int:
     runner = Runner(Location.of(), sweep=True)
     outcomes = Sweep(runner, jobs).run(launcher) + [Outcome("failed", "")] * n_invalid
     try:
-        _compare(runner, outcomes)
+        _compare(runner, outcomes, jobs[0].output)
     except HarnessError as error:
         if not any(outcome.status == "unlogged" for outcome in outcomes):  # Else told below.
             print(f"error: {error}", file=sys.stderr)
@@ -108,26 +109,35 @@ def _single(job: "Job") -> int:
     return _close([outcome])
 
 
-def _compare(runner: "Runner", outcomes: Sequence[Outcome]) -> None:
-    """Print the sweep's leaderboard, and log its report."""
+def _compare(runner: "Runner", outcomes: Sequence[Outcome], folder: Path | None) -> None:
+    """Print the sweep's leaderboards, and write and log its report."""
     from harness.benchmark.formats import formatted
-    from harness.benchmark.leaderboard import leaderboards
-    from harness.report.sweep import log_summary
+    from harness.cli.report import log_reports
+    from harness.report.sweep import SweepReport, is_sweep_report
+    from harness.store.folder import RESULTS
     from harness.store.tracking.runs import RUN
 
-    wanted = {(outcome.experiment, outcome.run) for outcome in outcomes if outcome.ok}
-    by_experiment = {
-        name: [
-            run
-            for run in runner.store.runs([runner.store.experiment_id(name)])
-            if run.finished and (name, run.tags[RUN]) in wanted
-        ]
-        for name in sorted({name for name, _ in wanted})
-    }
-    if runs := [run for own in by_experiment.values() for run in own]:
-        print("\n" + formatted(leaderboards(runs), "text"), flush=True)
-    for name, own in by_experiment.items():
-        log_summary(runner.store, name, own)
+    wanted = {(outcome.experiment, outcome.run) for outcome in outcomes if outcome.stored}
+    runs = [
+        run
+        for name in sorted({name for name, _ in wanted if name})
+        for run in runner.store.runs([runner.store.experiment_id(name)])
+        if (name, run.tags[RUN]) in wanted
+    ]
+    if not runs or not (report := SweepReport(runner.store, runs)).boards:
+        return
+    print("\n" + formatted(report.boards, "text"), flush=True)
+    if len(report.boards) > 1:
+        from harness.benchmark import overall, overall_formats
+
+        if (across := overall.overall(report.runs, report.by)).compares:
+            print(overall_formats.formatted(across, "text"), flush=True)
+    file = (folder or RESULTS) / "report.html"
+    if file.exists() and not is_sweep_report(file):
+        file = file.with_stem(f"sweep-{report.identity[:10]}")
+    report.write(file)
+    print(f"Report: {file}", flush=True)
+    log_reports(report)
 
 
 def _conclude(outcomes: Sequence[Outcome]) -> int:

@@ -2,26 +2,41 @@
 
 from argparse import Namespace
 
-from harness.benchmark import gates
 from harness.core.errors import HarnessError, nearest_name
 from harness.store.tracking.location import Location
 from harness.store.tracking.runs import StoredRun
 
 
 def leaderboard(options: Namespace) -> int:
-    from harness.benchmark.formats import formatted
+    from harness.benchmark import formats
+    from harness.benchmark.criteria import DEFAULT, criterion
+    from harness.benchmark.current import current_runs
     from harness.benchmark.leaderboard import leaderboards
 
-    runs = stored_runs(options.experiment, options.dataset)
-    if not (boards := leaderboards(runs)):
+    by = criterion(options.by or DEFAULT)
+    runs = current_runs(stored_runs(options.experiment, options.dataset))
+    if not any(run.finished for run in runs):
         raise HarnessError(f"There is no finished run in {Location.of()}.")
-    print(formatted(boards, options.format), end="")
+    if options.by and not any(by.key in run.metrics for run in runs):
+        remedy = " It needs a data set with a truth: dataset.truth=COLUMN." * by.uses_truth
+        raise HarnessError(f"No stored run has the metric {by.key}.{remedy}")
+    if options.overall:
+        from harness.benchmark import overall, overall_formats
+
+        print(overall_formats.formatted(overall.overall(runs, by), options.format), end="")
+    else:
+        print(formats.formatted(leaderboards(runs, by), options.format), end="")
     return 0
 
 
 def check(options: Namespace) -> int:
-    findings = gates.check(gates.read_gates(options.gates), stored_runs(options.experiment))
+    from harness.benchmark import gates
+
+    wanted = gates.read_gates(options.gates)
+    findings = gates.check(wanted, stored_runs(options.experiment), options.gates.parent)
     failed = sum(not finding.passed for finding in findings)
+    if not findings:
+        raise HarnessError("The gates check nothing: each compares a method with itself.")
     print(*findings, f"{len(findings) - failed} of {len(findings)} checks passed.", sep="\n")
     return 1 if failed else 0
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy import ndarray
 
 from harness.analysis.stability import DOUBTFUL, best_matches
-from harness.benchmark.current import grouped
+from harness.benchmark.current import grouped, settings
 from harness.benchmark.leaderboard import Board, Row
 from harness.core.labels import NOISE
 from harness.core.protocol import Preparation
@@ -102,11 +102,11 @@ def preparations(boards: Sequence[Board]) -> list[list[Board]]:
     """Sets of boards that differ in preparation only, the plainest preparation first."""
     families: dict[str, list[Board]] = {}
     for board in boards:
-        data = _settings(board, "dataset.") | {"seed": "", "": board.dataset}
+        data = settings(board.runs[0], ("dataset.", "protocol.max_rows")) | {"": board.dataset}
         families.setdefault(repr(sorted(data.items())), []).append(board)
     usual = {key: str(value) for key, value in asdict(Preparation()).items()}
     return [
-        sorted(family, key=lambda board: len(_settings(board).items() - usual.items()))
+        sorted(family, key=lambda board: len(_preparation(board).items() - usual.items()))
         for family in families.values()
         if len(family) > 1
     ]
@@ -117,7 +117,7 @@ def robustness(family: Sequence[Board], artifacts: Artifacts) -> list[Robustness
     plain, compared = family[0], []
     for board in family[1:MOST_PREPARATIONS]:
         twins = {(run.tags[ROW], _rows_key(run)): run for row in board.rows for run in row.runs}
-        before, after = _settings(plain), _settings(board)
+        before, after = _preparation(plain), _preparation(board)
         change = ", ".join(
             f"{key}: {before.get(key, 'none')} → {after.get(key, 'none')}"
             for key in sorted(before | after)
@@ -149,6 +149,6 @@ def _rows_key(run: StoredRun) -> tuple[str, str]:
     return run.params["seed"], run.params["data_digest"]
 
 
-def _settings(board: Board, section: str = "preprocess.") -> dict[str, str]:
-    params = board.rows[0].runs[0].params
-    return {k.removeprefix(section): v for k, v in params.items() if k.startswith(section)}
+def _preparation(board: Board) -> dict[str, str]:
+    steps = settings(board.runs[0], ("preprocess.",))
+    return {key.removeprefix("preprocess."): value for key, value in steps.items()}

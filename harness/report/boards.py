@@ -7,13 +7,13 @@ from typing import Any
 import pandas as pd
 
 from harness.analysis.stability import DOUBTFUL
-from harness.benchmark.formats import caption, cells, formatted
+from harness.benchmark.formats import caption, cells, formatted, no_groups
 from harness.benchmark.leaderboard import Board
 from harness.core.text import counted
 from harness.report import agreement, drawings
 from harness.report.agreement import Artifacts
 from harness.report.answer import CAUTION, VERDICTS
-from harness.report.pages import data_uri, fill
+from harness.report.pages import data_uri
 from harness.report.wording import fixed, joined
 from harness.store.formats import csv_text
 from harness.store.tracking.store import Store
@@ -26,7 +26,8 @@ LISTED_ROWS = 30
 ALIKE = 0.8
 
 
-def board_files(store: Store, boards: Sequence[Board]) -> dict[str, bytes]:
+def board_parts(store: Store, boards: Sequence[Board]) -> tuple[dict[str, Any], dict[str, str]]:
+    """The template's values, and tables by path."""
     artifacts = Artifacts(store)
     sections = [_section(board) for board in boards[:LISTED_BOARDS]]
     files = {"tables/leaderboard.csv": formatted(boards, "csv")}
@@ -46,17 +47,17 @@ def board_files(store: Store, boards: Sequence[Board]) -> dict[str, bytes]:
         flat = [{"board": title} | asdict(r) for title, own in families.items() for r in own]
         files["tables/preparation.csv"] = csv_text(pd.DataFrame(flat).round(3))
     n_runs = sum(len(row.runs) for board in boards for row in board.rows)
-    files["report.html"] = fill(
-        "sweep.html",
-        title=f"Sweep of {counted(n_runs, 'run')} on {joined(sorted({b.dataset for b in boards}))}",
-        sections=sections,
-        n_boards=len(boards),
-        families=families,
-        least_jaccard=DOUBTFUL,
-        n_lost=len(artifacts.lost),
-        n_sampled=agreement.COMPARED_ROWS if artifacts.sampled else None,
-    )
-    return {name: text.encode() for name, text in files.items()}
+    names = sorted({board.runs[0].tags["dataset_name"] for board in boards})
+    values = {
+        "title": f"Sweep of {counted(n_runs, 'run')} on {joined(names, 6)}",
+        "sections": sections,
+        "n_boards": len(boards),
+        "families": families,
+        "least_jaccard": DOUBTFUL,
+        "n_lost": len(artifacts.lost),
+        "n_sampled": agreement.COMPARED_ROWS if artifacts.sampled else None,
+    }
+    return values, files
 
 
 def _section(board: Board) -> dict[str, Any]:
@@ -70,7 +71,7 @@ def _section(board: Board) -> dict[str, Any]:
         "answer": _answer(board),
         "caption": caption(board),
         "heading": heading,
-        "rows": rows[:LISTED_ROWS],
+        "rows": list(zip(rows, board.rows[:LISTED_ROWS], strict=False)),
         "n_rows": len(rows),
         "command": board.rows[0].typical.tags["command"],
     }
@@ -79,11 +80,13 @@ def _section(board: Board) -> dict[str, Any]:
 def _answer(board: Board) -> str:
     best = board.rows[0]
     if board.verdict == "none":
-        return "The data is consistent with one population, so no method's groups are a finding."
+        return no_groups(board)
     if board.rank(best) is None:
         return "No method gave a usable partition."
     found = counted(int(best.typical.metrics["n_clusters"]), "cluster")
     lead = f"{best.label} ranks first, with" if board.rows[1:] else f"{best.label} finds"
+    if tied := [row.label for row in board.rows[1:] if board.rank(row) == 1]:
+        lead = f"{best.label} ranks first, tied with {joined(tied, 4)}, and finds"
     return f"{lead} {found}." + f" {CAUTION}" * (board.verdict != "clusters")
 
 

@@ -154,7 +154,7 @@ class Runner:
             planned = self._plan(job)[0]
             entry = failed_entry(_title(job, planned), planned, outcome.error)
             self.store.write(job.experiment, entry)
-            return outcome
+            return replace(outcome, experiment=job.experiment, run=planned["identity"]["run"])
         with (folder := RunFolder(outcome.folder, outcome.run)).claimed():
             if not job.force and self.store.keep(job.experiment, outcome.run):
                 return outcome

@@ -6,9 +6,12 @@ import json
 import shutil
 from statistics import fmean, stdev
 
+import numpy as np
+import pandas as pd
 import pytest
+from sklearn.metrics import adjusted_rand_score, silhouette_score
 
-from tests.support import QUICK, command, read_result
+from tests.support import QUICK, blobs, command, read_result
 
 
 @pytest.fixture(scope="module")
@@ -88,6 +91,22 @@ def test_without_a_store_nothing_is_created(tmp_path):
         ("algorithm: mean_shift, metrics: {silhouette: {max: 1}}", 1, "silhouette is undefined"),
         ("algorithm: kmeans, metrics: {silhuette: {min: 0}}", 1, "Did you mean 'silhouette'?"),
         ("algorithm: mean_shift, without_flags: [one_cluster]", 1, "one_cluster is set"),
+        (
+            "algorithm: kmeans, metrics: {cluster_1/stability: {min: 0.5}}",
+            0,
+            "cluster_1/stability is",
+        ),
+        ("algorithm: kmeans, metrics: {cluster_9/size: {min: 1}}", 1, "is undefined"),
+        ("algorithm: kmeans, metrics: {ari: {no_worse_than: dbscan}}", 0, "of dbscan, at worst"),
+        ("algorithm: dbscan, metrics: {ari: {no_worse_than: kmeans}}", 1, "of kmeans, at worst"),
+        ("algorithm: dbscan, metrics: {ari: {no_worse_than: kmeans, margin: 1}}", 0, "margin 1"),
+        ("algorithm: kmeans, metrics: {ari: {no_worse_than: gmm}}", 1, "no run of gmm"),
+        ("algorithm: kmeans, metrics: {ari: {no_worse_than: mean_shift}}", 1, "no ari for seed 1"),
+        ("algorithm: kmeans, metrics: {ari: {no_worse_than: kmeans}}", 2, "with itself"),
+        ("metrics: {n_clusters: {no_worse_than: kmeans}}", 2, "cannot be 'n_clusters'"),
+        ("metrics: {ari: {margin: 0.1}}", 2, "needs no_worse_than or baseline"),
+        ("metrics: {ari: {baseline: absent.json}}", 2, "Cannot read the baseline"),
+        ("metrics: {ari: {baseline: gates.yaml}}", 2, "is not the output of"),
         ("algorithm: kmeans", 2, "checks nothing"),
         ("algoritm: kmeans, metrics: {ari: {min: 0}}", 2, "Did you mean 'algorithm'?"),
         ("metrics: {ari: {minimum: 0}}", 2, "ari.minimum"),
@@ -100,6 +119,80 @@ def test_gates(cli, workdir, gate, code, message):
     checked = check(cli, workdir, f"gates:\n- {{dataset: phenotypes, {gate}}}\n")
     assert checked.code == code
     assert message in checked.out + checked.err
+
+
+@pytest.mark.parametrize(("metric", "better"), [("ari", 1), ("davies_bouldin", -1)])
+def test_a_gate_against_a_saved_leaderboard(cli, workdir, metric, better):
+    saved = json.loads(cli("leaderboard", "--format", "json").out)
+    gates = (
+        f"gates: [{{algorithm: kmeans, metrics: {{{metric}: {{baseline: b.json, margin: 0.02}}}}}}]"
+    )
+    for gain, code in [(-0.5, 0), (0.019, 0), (0.021, 1)]:
+        rows = [row | {metric: (row[metric] or 0) + better * gain} for row in saved]
+        (workdir / "b.json").write_text(json.dumps(rows))
+        assert check(cli, workdir, gates).code == code
+    (workdir / "b.json").write_text(json.dumps([r for r in saved if r["dataset"] == "crescents"]))
+    assert "FAIL phenotypes / kmeans: b.json has 0 rows" in check(cli, workdir, gates).out
+
+
+def test_a_board_can_be_ordered_by_the_truth_and_says_so(cli):
+    rows = json.loads(cli("leaderboard", "--by", "ari", "--format", "json").out)
+    for dataset in ("phenotypes", "crescents"):
+        agreement = [row["ari"] for row in rows if row["dataset"] == dataset]
+        assert agreement == sorted(agreement, reverse=True)
+    assert all(row["uses_truth"] for row in rows)
+    assert "which uses the truth" in cli("leaderboard", "--by", "ari").out
+    assert "Did you mean 'ari'?" in cli("leaderboard", "--by", "arri").err
+
+
+def test_the_overall_board_in_every_format(cli):
+    rows = json.loads(cli("leaderboard", "--overall", "--by", "ari", "--format", "json").out)
+    assert {r["algorithm"]: r["n_datasets"] for r in rows} == {
+        "kmeans": 2,
+        "dbscan": 2,
+        "mean_shift": 1,
+    }
+    assert rows[-1]["algorithm"] == "mean_shift" and rows[-1]["mean_rank"] == 3
+    for style in ("text", "markdown", "csv"):
+        assert "mean_shift" in cli("leaderboard", "--overall", "--format", style).out
+
+
+def test_a_board_names_the_methods_that_were_tuned_on_what_ranks_them(cli):
+    assert "favoured" not in cli("leaderboard").out
+    assert "favoured: kmeans." in cli("leaderboard", "--by", "silhouette").out
+    assert cli("dataset=crescents", "algorithm=auto", *QUICK).code == 0
+    assert "favoured: auto." in cli("leaderboard", "--dataset", "crescents").out
+
+
+def test_another_sample_size_is_another_board(cli):
+    assert cli("dataset=crescents", "algorithm=kmeans", "protocol.max_rows=100", *QUICK).code == 0
+    rows = json.loads(cli("leaderboard", "--format", "json", "--dataset", "crescents").out)
+    assert [row["board"] for row in rows] == [
+        f"crescents (max_rows={n})" for n in (100, 3000, 3000)
+    ]
+
+
+def test_ready_made_labels_are_scored_beside_the_methods(cli, workdir):
+    X, truth = blobs(0, n=150)
+    paper = np.array(["A", "B", "C"], object)[np.where(np.arange(150) < 30, 0, truth)]
+    from_r = np.where(np.arange(150) % 10, truth + 1, -1)
+    table = pd.DataFrame(X).add_prefix("x").assign(truth=truth, paper=paper, from_r=from_r)
+    table.loc[:4, "paper"] = None
+    table.to_csv("t.csv", index=False)
+    data = ("dataset=table", "dataset.path=t.csv", "dataset.truth=truth", "preprocess=raw")
+    sweep = ("-m", *data, "dataset.given=[paper,from_r]", "algorithm=kmeans,given", *QUICK)
+    assert (done := cli(*sweep, "protocol.max_rows=100")).code == 0, done.err
+    rows = json.loads(cli("leaderboard", "--format", "json", "--dataset", "t").out)
+    found = {row["method"]: row for row in rows}
+    assert len(found) == 3 and len({row["board"] for row in rows}) == 1
+    for column, labels in {"paper": table["paper"].factorize()[0], "from_r": from_r}.items():
+        row, kept = found[f"given (column={column})"], labels >= 0
+        assert row["ari"] == pytest.approx(adjusted_rand_score(truth, labels))
+        assert row["silhouette"] == pytest.approx(silhouette_score(X[kept], labels[kept]), abs=1e-5)
+        assert row["stability"] is None
+    assert all(len(read_result(f)["features"]) == 3 for f in workdir.glob("results/t-*"))
+    table.assign(paper=truth).to_csv("t.csv", index=False)
+    assert "skipped" not in cli(*sweep, "protocol.max_rows=100").out
 
 
 @pytest.mark.parametrize("text", ["", "gates: []", "gates: 3", "gates: [", "gate: [{}]"])
@@ -117,6 +210,7 @@ def test_a_single_population_has_no_winner(cli, workdir):
     null = ("dataset=gaussian_null", "dataset.n=100", "dataset.n_features=3")
     sweep = cli("-m", *null, "algorithm=kmeans,auto", *QUICK)
     assert "no partition below is a finding" in sweep.out
+    assert "No groups were found" in sweep.out and "one population" not in sweep.out
     rows = json.loads(cli("leaderboard", "--format", "json", "--dataset", "gaussian_null").out)
     assert [(row["verdict"], row["rank"]) for row in rows] == [("none", None)] * 2
     failed = check(cli, workdir, "gates: [{dataset: gaussian_null, verdict: clusters}]")

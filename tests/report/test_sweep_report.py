@@ -4,28 +4,23 @@ import io
 import json
 import re
 import shutil
-from argparse import Namespace
 from pathlib import Path
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import pandas as pd
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from harness.cli.report import report
+from harness.cli.main import main
 from harness.cli.stored import stored_runs
-from harness.core.errors import HarnessError
-from harness.report.sweep import log_summary, members, sweep_files
 from harness.store.tracking.location import Location
 from harness.store.tracking.store import Store
 from tests.support import QUICK, read_result
 
-EXPERIMENT = "cluster-harness"
 
-
-def write_report(output=None):
-    report(Namespace(experiment=None, dataset=None, output=output and Path(output)))
-    return Path(output or "results/report.html")
+def write_report(output="results/report.html"):
+    assert main(["report", "-o", output]) == 0
+    return Path(output)
 
 
 def summaries():
@@ -72,17 +67,41 @@ def test_methods_and_preparations_are_compared_from_the_store(cli, workdir, pati
 
 def test_the_summary_is_logged_once_and_never_ranked(cli):
     assert cli("-m", "algorithm=kmeans", "seed=0,1", *QUICK).code == 0
-    board, store = cli("leaderboard").out, Store(Location.of())
-    log_summary(store, EXPERIMENT, stored_runs(None))
-    (summary,) = summaries()
+    board, (summary,) = cli("leaderboard").out, summaries()
     write_report()
-    log_summary(store, EXPERIMENT, stored_runs(None)[::-1])
+    assert cli("-m", "algorithm=kmeans", "seed=1,0", *QUICK).code == 0
     assert [run.run_id for run in summaries()] == [summary.run_id]
     assert cli("leaderboard").out == board
     link = re.search(r"\(#/compare-runs\?(.*)\)", summary.tags["mlflow.note.content"])[1]
-    assert set(json.loads(parse_qs(link)["runs"][0])) == {
-        r.run_id for r in members(stored_runs(None))
-    }
+    ranked = {run.run_id for run in stored_runs(None)} - {summary.run_id}
+    assert set(json.loads(parse_qs(link)["runs"][0])) == ranked
+
+
+def test_a_sweep_writes_its_report_with_the_answer_first(cli, workdir, opened):
+    data = ("dataset=blobs", "dataset.n=90", "dataset.separation=2,5,9")
+    done = cli("-m", *data, "algorithm=kmeans,hdbscan", "seed=0,1", "output=out", *QUICK)
+    assert "Report: out/report.html" in done.out and "Overall on 3 data sets" in done.out
+    page = opened(Path("out/report.html"))
+    assert "best mean rank" in page.inner_text("h1 + h2 + p")
+    assert page.get_by_alt_text("Critical-difference plot").count() == 2
+    assert page.get_by_alt_text("Scores against dataset.separation").count() == 1
+
+    def targets(page):
+        links = page.eval_on_selector_all(".leaderboard a", "all => all.map(a => a.href)")
+        return {Path(unquote(urlsplit(link).path)) for link in links}
+
+    assert targets(page) == set(workdir.glob("out/*/report.html")) and len(targets(page)) == 12
+    elsewhere = targets(opened(write_report("elsewhere.html")))
+    assert len(elsewhere) == 12 and all(file.is_file() for file in elsewhere)
+
+    table = Store(Location.of()).artifact(summaries()[0].run_id, "tables/curves.csv")
+    drawn = pd.read_csv(io.BytesIO(table)).query("metric == 'ari' and method == 'kmeans'")
+    records = [read_result(folder) for folder in workdir.glob("out/*kmeans*")]
+    runs = pd.DataFrame(
+        {"x": r["config"]["dataset"]["separation"], "ari": r["metrics"]["ari"]} for r in records
+    )
+    expected = runs.groupby("x")["ari"].agg(["mean", "std"]).reset_index()
+    assert drawn[["x", "mean", "sd"]].to_numpy() == pytest.approx(expected.to_numpy(), abs=1e-8)
 
 
 def test_a_sweep_without_groups_has_no_winner(cli, opened):
@@ -95,20 +114,18 @@ def test_a_sweep_without_groups_has_no_winner(cli, opened):
 
 
 def test_only_a_sweep_report_is_overwritten(cli):
-    with pytest.raises(HarnessError, match="no finished run"):
-        write_report()
+    assert "no finished run" in cli("report").err
     assert cli("algorithm=kmeans", *QUICK, "output=out").code == 0
     own = Path("out/report.html").read_bytes()
-    with pytest.raises(HarnessError, match="not a sweep's report"):
-        write_report("out")
+    assert "not a sweep's report" in cli("report", "-o", "out").err
+    assert "Report: out/sweep-" in cli("-m", "algorithm=kmeans", *QUICK, "output=out").out
     assert Path("out/report.html").read_bytes() == own
     assert write_report("new/all.html").read_bytes() == write_report("new/all.html").read_bytes()
 
 
 def test_lost_artifacts_are_told_and_the_rest_is_reported(cli):
     assert cli("-m", "algorithm=kmeans,agglomerative", *QUICK).code == 0
-    runs = members(stored_runs(None))
     shutil.rmtree(Location.of().artifacts)
-    page = sweep_files(Store(Location.of()), runs)["report.html"].decode()
+    page = write_report("again.html").read_text(encoding="utf-8")
     assert "could not give the files of 2 runs" in page
     assert "agglomerative" in page

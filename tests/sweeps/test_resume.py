@@ -136,7 +136,7 @@ def test_a_failed_run_spares_the_others_and_is_redone(cli, workdir):
     done = cli(*arguments)
     assert done.code == 1 and "as requested" in done.err and "Traceback" not in done.err
     assert sorted(run.info.status for run in logged(workdir)) == ["FAILED", "FINISHED"]
-    assert len(list(workdir.glob("results/*"))) == 1
+    assert len(list(workdir.glob("results/*/"))) == 1
     assert "raise" not in cli("leaderboard").out
     Path("mended").touch()
     assert "1 run, 1 already finished" in cli(*arguments).out

@@ -46,6 +46,12 @@ class Location:
     def is_database(self) -> bool:
         return self.uri.startswith(("sqlite", "postgresql", "mysql", "mssql"))
 
+    @property
+    def web_address(self) -> str | None:
+        """Of a server's pages, without any password."""
+        is_web = self.uri.startswith(("http://", "https://"))
+        return str(self).partition("?")[0].rstrip("/") if is_web else None
+
     def redact(self, text: str) -> str:
         """``text`` without the credentials of this or any other URI."""
         # Not by `urlsplit`: a password is often pasted with its `/`, `#` or `[` unescaped.

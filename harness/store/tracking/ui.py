@@ -27,8 +27,8 @@ def serve(location: Location, experiment: str | None, port: int | None) -> int:
     with suppress(StoreError):  # A colleague's store may be read-only.
         store.present(experiment_id)
     page = f"/{runs_page(experiment_id)}"
-    if location.uri.startswith(("http://", "https://")):
-        print(f"The runs are on a server: {str(location).rstrip('/')}{page}")
+    if location.web_address:
+        print(f"The runs are on a server: {location.web_address}{page}")
         return 0
     port = _free_port(port)
     # The URI goes by the environment, where other users cannot read a password in it.
