@@ -1,8 +1,9 @@
 """Methods across data sets: mean ranks, and which differences are beyond chance (Demšar 2006)."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 from statistics import fmean, median
 
 import numpy as np
@@ -95,10 +96,10 @@ class Overall:
 
 def overall(runs: Iterable[StoredRun], by: Criterion) -> Overall:
     current = current_runs(runs)
-    methods = dict(titled(_merged(current, ROW, "algorithm"), _algorithm, ("algorithm.",)))
+    methods = _merged(current, ROW, _algorithm, "algorithm.")
     method_of = {run: label for label, own in methods.items() for run in own}
     ranked, null, left_out = {}, {}, []
-    for name, own in sorted(titled(_merged(current, BOARD, "dataset"), data_name, ("dataset.",))):
+    for name, own in _merged(current, BOARD, data_name, "dataset.").items():
         alone = len({method_of[run] for run in own}) == 1 and len(methods) > 2
         if _has_no_groups(own):
             null[name] = own
@@ -149,13 +150,15 @@ def _algorithm(run: StoredRun) -> str:
     return run.tags["algorithm"]
 
 
-def _merged(runs: Runs, tag: str, section: str) -> list[Runs]:
-    """The runs by one section of their settings, whatever their protocol and preparation."""
-    merged: dict[str, Runs] = {}
+def _merged(
+    runs: Runs, tag: str, name: Callable[[StoredRun], str], section: str
+) -> dict[str, Runs]:
+    """The runs by name and one section of their settings, whatever their other settings."""
+    merged: dict[object, Runs] = {}
     for group in grouped(runs, lambda run: run.tags[tag]):
-        key = (group[0].tags[section], sorted(settings(group[0], (f"{section}.",)).items()))
-        merged.setdefault(repr(key), []).extend(group)
-    return list(merged.values())
+        key = name(group[0]), frozenset(settings(group[0], (section,)).items())
+        merged.setdefault(key, []).extend(group)
+    return dict(sorted(titled(list(merged.values()), name, (section,)), key=itemgetter(0)))
 
 
 def _has_no_groups(runs: Runs) -> bool:
