@@ -11,12 +11,19 @@ decimal: null
 encoding: null
 missing: null
 
+# For samples in columns, and for one row a measurement.
+transpose: null
+pivot:
+  names: null
+  values: null
+
 # Roles of the columns.
 id: null
 truth: null
 features: null
 exclude: null
 categorical: null
+ordinal: null
 outcomes: null
 covariates: null
 treatment: null

@@ -25,7 +25,7 @@ def cohort_with(name, values, **roles):
         ("hba1c", [f"{row}.5%" for row in ROWS], "numeric"),
         ("opioid", ROWS % 2, "categorical"),
         ("smoker", ROWS % 2 == 0, "categorical"),
-        ("band", np.array(["<40", "40-60", ">60"])[ROWS % 3], "categorical"),
+        ("band", np.array(["<40", "40-60", ">60"])[ROWS % 3], "ordinal"),
         ("x", np.arange(1, N + 1), "id"),
         ("PatientID", 5000 + 13 * ROWS, "id"),
         ("x", [f"P-{row}" for row in ROWS], "id"),

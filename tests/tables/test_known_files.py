@@ -68,16 +68,14 @@ def test_numeric_id_keeps_its_zeros():
     assert "patient_id" not in cohort.features
 
 
-def test_sentinel_is_pointed_out_until_declared():
-    _, flags = awkward("sentinel_and_inf")
-    assert "albumin" in flags["undeclared_missing"].message
-    assert "999" not in flags["undeclared_missing"].message
+@pytest.mark.parametrize("missing", [None, -999, ["-999"], {"albumin": [-999]}])
+def test_sentinel_is_missing_whether_declared_or_not(missing):
+    cohort, flags = awkward("sentinel_and_inf", missing=missing)
+    means = cohort.features[["albumin", "glucose"]].mean().tolist()
+    assert means == pytest.approx([37.9611, 6.9421], abs=1e-4)
     assert "rows 9, 31" in flags["infinite_values"].detail
-    for missing in (-999, ["-999"], {"albumin": [-999]}):
-        cohort, flags = awkward("sentinel_and_inf", missing=missing)
-        means = cohort.features[["albumin", "glucose"]].mean().tolist()
-        assert means == pytest.approx([37.9611, 6.9421], abs=1e-4)
-        assert "undeclared_missing" not in flags
+    assert ("no_answer" in flags) == (missing is None)
+    assert not any("999" in flag.message for flag in flags.values())
 
 
 def test_odd_names_can_be_selected():

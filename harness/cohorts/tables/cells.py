@@ -4,10 +4,13 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
+
+from harness.cohorts.tables.vocabulary import NO_ANSWER, NO_RESULT
 
 # Plain numbers go without a Series, whose cost tells in a table of thousands of columns.
 Cells: TypeAlias = pd.Series | np.ndarray
@@ -22,6 +25,9 @@ NO_NUMBER = MISSING | {"none", "missing", "-", "--", "–", "—"}
 PADDING = " \t\r\n\0\x1a\xa0\u200b\u202f\u3000\ufeff"
 NUMBER_LIKE = re.compile(r"[<>≤≥= ]*[-+−]?([.,]?\d[\d.,'\s]*(e[-+]?\d+)?%?|inf)", re.IGNORECASE)
 CODE = re.compile(r"-?\d+(\.\d+)?")
+BRACKETED = re.compile(r"\[[^\W\d][^\d\[\]]{3,}\]")
+UNANSWERED_WORDS = re.compile(NO_ANSWER)
+UNMEASURED_WORDS = re.compile(f"{NO_ANSWER}|{NO_RESULT}")
 
 
 @dataclass(frozen=True)
@@ -30,11 +36,37 @@ class Marks:
 
     words: frozenset[str] = frozenset()
     numbers: tuple[float, ...] = ()
+    codes: tuple[float, ...] = ()
+    """Numbers that were found to stand for no answer."""
+    guess: bool = True
+    """Whether undeclared words and codes for no answer are looked for."""
 
     @classmethod
     def of(cls, values: Iterable[object]) -> "Marks":
         words = frozenset(spell(value).strip().lower().replace("−", "-") for value in values)
         return cls(words, tuple(float(word) for word in words if CODE.fullmatch(word)))
+
+
+@lru_cache(4096)
+def plain_words(text: str) -> str:
+    """In lower case, without accents or punctuation."""
+    letters = unicodedata.normalize("NFKD", text.casefold())
+    return " ".join(re.findall(r"(?:[^\W_]|\+)+", re.sub("[\u0300-\u036f]", "", letters)))
+
+
+def shape_of(text: str) -> str:
+    """The same for P001 and P002, and for all dates that are written alike."""
+    return re.sub(r"\d+", "9", text)
+
+
+def is_no_answer(text: str, *, among_numbers: bool = False) -> bool:
+    """Such as "Refused", "9 = don't know" or "[Not Available]"."""
+    if len(text) < 2 or text[-1].isdigit():
+        return False
+    words = UNMEASURED_WORDS if among_numbers or text[0] in "(<" else UNANSWERED_WORDS
+    return bool(
+        BRACKETED.fullmatch(text) or words.fullmatch(plain_words(text).lstrip("0123456789 "))
+    )
 
 
 def columns_of(frame: pd.DataFrame) -> list[Cells]:
@@ -81,36 +113,22 @@ def sample_of(column: pd.Series, size: int = SAMPLE_SIZE) -> pd.Series:
     return column if step == 1 else column.iloc[::step]
 
 
+def present_in(column: pd.Series, marks: Marks) -> list[str]:
+    """A sample of the cells that are not missing."""
+    absent = MISSING | marks.words
+    sample = text_of(sample_of(column)).tolist()
+    present = [cell for cell in sample if cell.lower() not in absent]
+    if 4 * len(present) < len(sample) < len(column):
+        text = text_of(column)
+        return sample_of(text[~text.str.lower().isin(absent)]).tolist()
+    return present
+
+
 def category_key(level: str) -> str:
     """What stays of a category without letter case, letter width and a closing full stop."""
     key = unicodedata.normalize("NFKC", level).casefold().removesuffix(".")
     # Genotypes AA, Aa and aa differ by case alone.
     return level if len(key) == 2 and key[0] == key[1] else key
-
-
-def read_categories(column: pd.Series, marks: Marks, decimal: str) -> tuple[pd.Series, int]:
-    """A categorical of text, and how many cells were respelled to match a commoner spelling."""
-    codes, found = pd.factorize(text_of(column) if column.dtype == object else column)
-    levels = [level_of(text, decimal) for text in text_of(pd.Series(found))]
-    coded = any(map(CODE.fullmatch, levels)) and all(
-        CODE.fullmatch(level) or level.lower() in NO_NUMBER for level in levels
-    )
-    absent = marks.words | (NO_NUMBER | {"inf", "-inf"} if coded else MISSING)
-    counts: dict[str, int] = {}
-    for level, count in zip(levels, np.bincount(codes + 1)[1:], strict=True):
-        if level.lower() not in absent:
-            counts[level] = counts.get(level, 0) + int(count)
-
-    usual: dict[str, str] = {}
-    for level in sorted(counts, key=lambda level: (-counts[level], len(level), level.swapcase())):
-        usual.setdefault(category_key(level), level)
-    categories = sorted(usual.values(), key=float if coded else None)
-    place = {category_key(level): at for at, level in enumerate(categories)}
-    recode = [place[category_key(level)] if level in counts else -1 for level in levels]
-    values = pd.Categorical.from_codes(
-        np.array([*recode, -1], np.int32)[codes], pd.Index(categories, dtype="str")
-    )
-    return pd.Series(values), sum(counts.values()) - sum(counts[level] for level in categories)
 
 
 def level_of(text: str, decimal: str) -> str:

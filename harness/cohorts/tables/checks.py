@@ -1,6 +1,6 @@
 """Warnings about values that were read but may not mean what they say."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from harness.cohorts.tables.infer import are_distinct
+from harness.cohorts.tables.parsed import Parsed
 from harness.core.flag import Flag
 from harness.core.text import counted
 
@@ -37,12 +38,12 @@ def cells_flag(
     return [Flag(code, f"{what}: {counts}.", f"See {places}. {advice}".strip())]
 
 
-def check_values(features: Mapping[str, np.ndarray]) -> list[Flag]:
-    """Point out undeclared missing codes and wild values. Neither is changed."""
+def check_values(features: Mapping[str, Parsed], declared: Collection[str]) -> list[Flag]:
+    """Point out wild values, and possible codes outside the ``declared`` columns."""
     coded, wild, codes = {}, {}, set()
-    for name, values in features.items():
-        extremes = np.fmin.reduce(values), np.fmax.reduce(values)
-        if found := _sentinels(values, extremes):
+    for name, parsed in features.items():
+        values, extremes = np.asarray(parsed.values), parsed.range
+        if name not in declared and (found := _sentinels(values, extremes)):
             codes.update(found)
             coded[name] = np.flatnonzero(np.isin(values, found))
             values = np.where(np.isin(values, found), np.nan, values)

@@ -14,10 +14,20 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from harness.cohorts.tables.cells import PADDING
+from harness.cohorts.tables.cells import NUMBER_LIKE, PADDING
 from harness.cohorts.tables.checks import listed
+from harness.cohorts.tables.compound import may_list_answers
 from harness.cohorts.tables.infer import has_id_name
-from harness.cohorts.tables.layout import HEAD_ROWS, Layout, empty_rows, find_layout
+from harness.cohorts.tables.layout import (
+    COMMENT,
+    END,
+    HEAD_ROWS,
+    MARKED,
+    Layout,
+    comments_flag,
+    empty_rows,
+    find_layout,
+)
 from harness.cohorts.tables.names import Finder, unique_names
 from harness.cohorts.tables.numbers import PLAIN, Notation, find_notation
 from harness.cohorts.tables.table import Reading, Table, check_size
@@ -35,6 +45,7 @@ NULLS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "?", "."]
 COUNTS = re.compile(r"(?:-?(?:0|[1-9][0-9]{0,5})\n)*+")
 MEASURES = {mark: re.compile(rf"(?:(?:{number})\n)*+") for mark, number in PLAIN.items()}
 HEAD_LETTERS = 200_000
+MAX_COMMENTS = 5000
 
 
 def read_delimited(path: Path, reading: Reading) -> Table:
@@ -55,7 +66,12 @@ def read_delimited(path: Path, reading: Reading) -> Table:
         check_size(n_lines - 1, max((len(row) for row, _ in rows), default=0))
         layout = find_layout([row for row, _ in rows], reading)
         skip = rows[layout.start - 1][1] if layout.start else 0
-        first = list(zip_longest(*(row for row, _ in rows[layout.start :]), fillvalue=""))
+        first = list(
+            zip_longest(
+                *(row for row, _ in rows[layout.start :] if len(row) > 1 or len(layout.names) == 1),
+                fillvalue="",
+            )
+        )
         notation = find_notation(first[:200], reading.decimal, separator)
         # Arrow wants rows of one width, whose quotation marks touch the separator.
         body = None
@@ -112,11 +128,15 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Flag]]:
 
 def _head(data: bytes, reading: Reading) -> list[str]:
     """The lines by which the layout is judged: fewer of them if they are very long."""
-    head, letters = [], 0
-    for line in islice(_lines(data), HEAD_ROWS):
+    head: list[str] = []
+    comments = letters = 0
+    for line in islice(_lines(data), MAX_COMMENTS):
         head.append(line)
+        if len(head) == comments + 1 and (not line.strip() or MARKED.match(line.lstrip('"'))):
+            comments += 1
+            continue
         letters += len(line)
-        if letters > HEAD_LETTERS and len(head) > reading.header + 10:
+        if len(head) - comments >= (reading.header + 10 if letters > HEAD_LETTERS else HEAD_ROWS):
             break
     if "".join(head)[:400].count("\0") > 40:
         raise HarnessError("The file is not text. Check its extension, or save it as CSV UTF-8.")
@@ -132,7 +152,7 @@ def _text_columns(
 
     def is_text(name: str, head: tuple[str, ...]) -> bool:
         cells = set(head).difference(NULLS)
-        if not cells or name == id_name or has_id_name(name):
+        if not cells or name == id_name or has_id_name(name) or may_list_answers(head):
             return True
         lines = "\n".join(cells) + "\n"  # One match for a column, since there may be thousands.
         if "".join(cells).isdigit() or not notation.certain:
@@ -191,6 +211,7 @@ def _separator(head: list[str], given: str | None) -> str:
             )
         return mark
     lines = [line for line in head if line.strip()]
+    lines = [line for line in lines if not MARKED.match(line)] or lines
 
     def even_lines(mark: str) -> int:
         if not any(mark in line for line in lines):
@@ -210,6 +231,15 @@ def _evened(data: bytes, skip: int, separator: str, layout: Layout) -> tuple[byt
     rows = {line: row for row, line in numbered if "".join(row).strip(PADDING)}
     names, flags = layout.names, layout.flags
     width = len(names)
+    odd = {line: row for line, row in rows.items() if len(row) != width}
+    comments = [
+        line
+        for line, row in odd.items()
+        if COMMENT.match(row[0]) or (len(row) == 1 and END.fullmatch(row[0]))
+    ]
+    flags = [*flags, *comments_flag(len(comments))]
+    for line in comments:
+        del rows[line]
     long = [line for line, row in rows.items() if "".join(row[width:]).strip()]
     # R writes row names without a heading. With commas it could as well be a decimal comma.
     if long and separator != "," and all(len(row) == width + 1 for row in rows.values()):
@@ -222,6 +252,15 @@ def _evened(data: bytes, skip: int, separator: str, layout: Layout) -> tuple[byt
         )
     needed = max((at + 1 for at, name in enumerate(names) if name), default=0)
     if short := [line for line, row in rows.items() if len(row) < needed]:
+        last = rows[short[0]]
+        if (
+            short == [max(rows)]
+            and not data.endswith((b"\n", b"\r"))
+            and any(map(NUMBER_LIKE.fullmatch, last))
+        ):
+            raise HarnessError(
+                f"The file is cut short: it ends within line {short[0]}. Copy or export it again."
+            )
         message = (
             f"{counted(len(short), 'line')} ended early; the last columns were read as missing "
             "there. Check that no cell was skipped."

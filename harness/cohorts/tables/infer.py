@@ -12,6 +12,7 @@ from harness.cohorts.tables.table import MAX_COLUMNS
 MAX_LEVELS = 50
 WORD, HUMP = re.compile(r"[^\W_]+"), re.compile(r"(?<=[a-z])(?=[A-Z])")
 PERSON = "patient|pat|pt|subject|subj|participant|person|respondent|donor"
+PERSON += "|proband|patienten|paciente|paziente|sujet"
 ITEM = f"{PERSON}|case|record|sample|specimen|study|row|serial|encounter|admission|accession"
 NUMBER = "no|nr|num|number|code|key"
 ID_NAME = re.compile(
@@ -27,6 +28,24 @@ OUTCOME_NAME = re.compile(
     r"(.* )?(outcome|death|died|mortality|survival)( .*)?"
     r"|event|label|target|class|classification|diagnosis|group|cluster"
 )
+# The id of a patient, who may have many rows, and not that of a site or a visit.
+PATIENT_NAME = re.compile(
+    rf"(.* )?({PERSON}|usubj|medical record|nhs) ?(id|identifier|nbr|{NUMBER})"
+    rf"|{PERSON}|mrn|seqn|ssn"
+)
+RECORD_NAME = re.compile(
+    rf"((record|case|study|p|e) ?)?(id|uid|identifier)( ({NUMBER}))?|(record|case)( ?({NUMBER}))?"
+)
+PLACE_NAME = re.compile(r"site|cent(er|re)|hospital|clinic|ward|practice|doctor|icd|diagnos|drug")
+DESIGN = "describes the sampling or the batch; list under dataset.features if not"
+SURVEY = "survey|sampl(e|ing)|subsample|design|person|household|replicate|interview|final"
+DESIGN_NAME = re.compile(
+    rf"(.* )?({SURVEY}|svy|samp|pop|population|stratification) ?(weights?|wgt|wght|wt)( ?\d+)?"
+    r"|wt[a-z]+\dyr?|[pdaf]weight|s?ipt?w|(sdmv)?(psu|stra|strata|stratum)"
+    r"|(batch|plate)( ?(no|nr|num|number))?"
+)
+DESIGN_LABEL = re.compile(rf"\b({SURVEY}|exam|mec|annual)\b.* weights?$")
+WEIGHT_NAME = re.compile(r"weight|wei?gh?t|wgh?t|wt|gewicht|poids|peso|pond|expansion")
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 TIME = r"\d{1,2}:[0-5]\d"
 DATE = re.compile(
@@ -53,6 +72,33 @@ def is_dates(present: list[str]) -> bool:
     return 2 * sum(DATE.fullmatch(cell) is not None for cell in present) > len(present)
 
 
+def is_design_name(words: str, label: str) -> bool:
+    """Whether the name or label is that of a survey weight, a stratum or a batch."""
+    if DESIGN_NAME.fullmatch(words):
+        return True
+    said = words_of(label) if label else ""
+    return bool(DESIGN_LABEL.search(said)) and not re.search(r"\b(body|birth|kg|lbs?|g)\b", said)
+
+
+def is_survey_weight(words: str, label: str, values: np.ndarray) -> bool:
+    """Named as a weight, but scaled to a mean of one, or too large and varied for a body's."""
+    if words == "wanted" or not WEIGHT_NAME.search(f"{words} {label.lower()}"):
+        return False
+    known = values[~np.isnan(values)]
+    if len(known) < 20 or known.min() < 0 or not known.std():
+        return False
+    middle = np.median(known)
+    return bool(abs(known.mean() - 1) < 0.02 or (middle > 5000 and known.std() > 0.4 * middle))
+
+
+def is_counter(values: np.ndarray, low: float, high: float) -> bool:
+    """Whole numbers that rise by one from row to row, but for starting again."""
+    if low not in (0, 1) or high - low < 3 or len(values) < 20:
+        return False
+    rising = np.diff(values) == 1
+    return bool(rising.mean() > 0.5 and (rising | (values[1:] == low)).mean() > 0.95)
+
+
 def is_date_numbers(words: str, values: np.ndarray) -> bool:
     """Named as a date, and too large for a count of days: a serial day, or 20240131."""
     return DATE_NAME.fullmatch(words) is not None and np.median(values) > 10_000
@@ -67,7 +113,12 @@ def numeric_id_sign(words: str, column: Cells, values: np.ndarray) -> str | None
         in_order = bool((values[1:] > values[:-1]).all())
         if count >= (5 if in_order else 20) and (start in (0, 1) or start >= 1000):
             return "row number"
-    if re.fullmatch(PERSON, words) and len(np.unique(values)) > max(2, count / 20):
+    # PT is also a clotting time.
+    if re.fullmatch(PERSON, words) and len(np.unique(values)) > max(
+        2, count / 20 * (len(words) < 4)
+    ):
+        return "identifier, by its name"
+    if RECORD_NAME.fullmatch(words) and len(np.unique(values)) >= 10:
         return "identifier, by its name"
     if (WEAK_ID_NAME.fullmatch(words) or UNNAMED.fullmatch(words)) and are_distinct(values, 0.95):
         return "identifier, by its name and distinct values"
@@ -102,13 +153,21 @@ def are_distinct(values: np.ndarray, share: float = 1) -> bool:
 def is_text_id(words: str, present: list[str]) -> bool:
     """Codes such as P-0017, nearly all different, or many values under a name such as patient."""
     distinct = len(set(present))
-    if distinct > 2 and re.fullmatch(PERSON, words) and distinct > len(present) / 20:
+    if distinct > 2 and re.fullmatch(PERSON, words):
+        return True
+    if distinct >= 15 and not PLACE_NAME.search(words) and are_serial_codes(present):
         return True
     if distinct < max(3, 0.9 * len(present)):
         return False
     if WEAK_ID_NAME.fullmatch(words) or UNNAMED.fullmatch(words):
         return True
     return all(re.fullmatch(r"[^\W\d][\w./-]*\d[\w-]*|[\da-f-]{16,}", cell) for cell in present)
+
+
+def are_serial_codes(cells: list[str]) -> bool:
+    """One prefix and a number of three or more digits, as in P-017, however often each occurs."""
+    shapes = {re.sub(r"\d{3,}$", "#", cell) for cell in cells}
+    return len(shapes) == 1 and re.fullmatch(r"[^\W\d][\w./-]*#", shapes.pop()) is not None
 
 
 def is_free_text(words: str, present: list[str]) -> bool:

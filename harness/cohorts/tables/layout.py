@@ -2,20 +2,37 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import takewhile, zip_longest
 
 import numpy as np
 import pandas as pd
 
-from harness.cohorts.tables.cells import NO_NUMBER, NUMBER_LIKE, spell, text_of
-from harness.cohorts.tables.names import as_list
-from harness.cohorts.tables.table import Reading, Table
+from harness.cohorts.tables.cells import (
+    NO_NUMBER,
+    NUMBER_LIKE,
+    is_no_answer,
+    shape_of,
+    spell,
+    text_of,
+)
+from harness.cohorts.tables.names import as_list, tidy
+from harness.cohorts.tables.table import Reading, Table, Variable
+from harness.cohorts.tables.units import is_unit
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
 from harness.core.text import counted
 
 HEAD_ROWS = 100
+MARKED = re.compile(r"[#!^]|//|%(?!\w)|\*\*")
+# Not an id such as #12, nor a spreadsheet's error.
+COMMENT = re.compile(r"(?:[#!]|//)(?:$|\s*[^\s\dA-Z]|\s+\D|[A-Z][a-z])")
+END = re.compile(
+    r"\W*(end|eof|ende|fin)\b.*|.*[_ ]end\W*|\W*\d+ (rows?|records?)\b.*", re.IGNORECASE
+)
+TYPE = re.compile(
+    r"\W*(num|int|float|double|dbl|real|decimal|continuous)[a-z]*\d*\W*", re.IGNORECASE
+)
 SUMMARY = re.compile(
     r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|mean|average|median|sd)\s*(\(.*\))?:?",
     re.IGNORECASE,
@@ -29,10 +46,14 @@ class Layout:
     names: list[str]
     start: int
     flags: list[Flag]
+    variables: dict[str, Variable] = field(default_factory=dict)
 
     def table(self, body: pd.DataFrame, flags: list[Flag]) -> Table:
         """The rows from ``start`` on, less totals and columns that are only margin."""
         flags = [*flags, *self.flags]
+        if len(body) and len(remarks := _remarks(body, self.names)):
+            body = body.drop(index=body.index[remarks])
+            flags += comments_flag(len(remarks))
         if body.empty:
             raise HarnessError("The file has a header but no data rows. Export it again.")
         end = len(body)
@@ -49,7 +70,28 @@ class Layout:
             if name or not _is_blank(body.iloc[:, at]).all()
         ]
         body = body.iloc[:end, kept] if len(kept) < len(self.names) else body.iloc[:end]
-        return Table(body.set_axis([self.names[at] for at in kept], axis=1), flags)
+        return Table(
+            body.set_axis([self.names[at] for at in kept], axis=1), flags, variables=self.variables
+        )
+
+
+def comments_flag(count: int) -> list[Flag]:
+    message = f"Skipped {counted(count, 'line')} of comments or repeated headings among the rows."
+    return [Flag("comment_rows", message)] if count else []
+
+
+def _remarks(body: pd.DataFrame, names: list[str]) -> list[int]:
+    """The positions of comment lines, and of copies of the header."""
+    if body.dtypes.iloc[0].kind != "O" or body.shape[1] < 2:
+        return []
+    first = text_of(body.iloc[:, 0])
+    found = np.flatnonzero(first.str.startswith(("#", "!", "//")) | (first == (names[0] or None)))
+    if 2 * len(found) > len(body):
+        return []
+    rows = ([spell(cell).strip() for cell in body.iloc[at]] for at in found)
+    return [
+        at for at, row in zip(found.tolist(), rows, strict=True) if row == names or is_comment(row)
+    ]
 
 
 def empty_rows(body: pd.DataFrame) -> np.ndarray:
@@ -64,35 +106,65 @@ def empty_rows(body: pd.DataFrame) -> np.ndarray:
     return empty
 
 
+def is_comment(cells: Sequence[str]) -> bool:
+    """A line that starts with #, ! or the like and holds no measurement."""
+    return bool(cells and COMMENT.match(cells[0])) and not any(map(_is_number, cells[1:]))
+
+
 def find_layout(head: Sequence[Sequence[object]], reading: Reading) -> Layout:
     """Place the header, judging by a file's first rows."""
     rows = [[(cell if type(cell) is str else spell(cell)).strip() for cell in row] for row in head]
     used = [at for at, row in enumerate(rows) if any(row)]
     if not used:
         raise HarnessError(f"The first {HEAD_ROWS} lines hold no table. Check dataset.path.")
+    marked = list(takewhile(lambda at: MARKED.match(rows[at][0]), used))
+    below = used[len(marked) :] or used
     if not reading.header:
-        return _without_header(rows, used, reading)
-    numeric = _numeric_columns([rows[at] for at in used[len(used) // 2 :][-20:]])
-    if reading.header is True:
-        at = _header_row(rows, used, numeric)
-    elif (at := reading.header - 1) not in used:
-        raise HarnessError(
-            f"dataset.header={reading.header}, but that line is empty or beyond line {HEAD_ROWS}. "
-            "Give the header's line number, counting from 1."
-        )
-    names, flags = rows[at], _skipped(used.index(at))
-    if at and sum(map(bool, rows[at - 1])) > 2:
+        return _without_header(rows, below, used, reading)
+    later = [rows[at] for at in below[len(below) // 2 :][-20:] if not is_comment(rows[at])]
+    numeric = _numeric_columns(later)
+    if reading.header is not True:
+        if (at := reading.header - 1) not in used:
+            raise HarnessError(
+                f"dataset.header={reading.header}, but that line is empty or beyond line "
+                f"{HEAD_ROWS}. Give the header's line number, counting from 1."
+            )
+    elif marked and _is_marked_header(rows[marked[-1]], [rows[at] for at in below], numeric):
+        at = marked[-1]
+    else:
+        at = _header_row(rows, below, numeric)
+    names, flags = list(rows[at]), _skipped(used.index(at))
+    if at and at - 1 not in marked and sum(map(bool, rows[at - 1])) > 2:
         # A heading merged over two rows is stored in the upper one.
         names = [name or upper for name, upper in zip(names, rows[at - 1] + names, strict=False)]
-    if at + 1 in used and _is_units(rows[at + 1], numeric):
-        flags.append(Flag("units_row", "Skipped a row of units below the header."))
-        at += 1
-    return Layout(names, at + 1, flags)
+    start, variables = at + 1, {}
+    while start in used[:-1] and _describes(rows[start], rows[start + 1 :], numeric):
+        for name, cell in zip(names, rows[start], strict=False):
+            if (is_unit(unit := cell.strip("()[]")) and len(unit) > 1) or unit == "%":
+                variables[tidy(name)] = Variable(unit=unit)
+        start += 1
+    if count := start - at - 1:
+        message = (
+            f"Skipped {counted(count, 'row')} of units, types or descriptions below the header."
+        )
+        flags.append(Flag("units_row", message))
+    return Layout(names, start, flags, variables)
 
 
-def _without_header(rows: list[list[str]], used: list[int], reading: Reading) -> Layout:
-    width = max(len(rows[at]) for at in used)
-    start = next((at for at in used if any(rows[at][1:]) or not _is_word(rows[at][0])), used[0])
+def _is_marked_header(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
+    """Whether a line such as "#id,age" is the header, since data follow it at once."""
+    if len(row) != len(below[0]) or sum(map(bool, row)) < 2:
+        return False
+    if numeric:
+        return any(map(_is_number, _pick(below[0], numeric))) and not any(map(_is_number, row))
+    return _recurs(below[0], below[1:])
+
+
+def _without_header(
+    rows: list[list[str]], below: list[int], used: list[int], reading: Reading
+) -> Layout:
+    width = max(len(rows[at]) for at in below)
+    start = next((at for at in below if any(rows[at][1:]) or not _is_word(rows[at][0])), below[0])
     names = [str(name) for name in as_list(reading.columns)]
     filled = max(at + 1 for row in rows[start:] for at, cell in enumerate(row) if cell)
     if names and not filled <= len(names) <= width:
@@ -145,17 +217,44 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
         at
         for at, cells in enumerate(zip_longest(*rows, fillvalue=""))
         if 2 * (numbers := sum(map(_is_number, cells))) > len(cells)
-        or numbers > sum(map(_is_word, cells))
+        or numbers > sum(_is_word(cell) and not is_no_answer(cell) for cell in cells)
     ]
 
 
-def _is_units(row: list[str], numeric: list[int]) -> bool:
-    """Words over the numbers and nothing else, so it cannot be a patient's row."""
-    words = [cell for cell in _pick(row, numeric) if _is_word(cell)]
-    others = sum(cell.lower() not in NO_NUMBER for cell in row) - len(words)
-    # One plain word in every column is a patient's "not done"; a dash stands for "no unit".
+def _describes(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
+    """Units, types or descriptions: no cell is like those under it, so it is no patient's row."""
+    cells = _pick(row, numeric)
+    if any(map(_is_number, cells)) or _recurs(row, below[2:] or below):
+        return False
+    if not numeric:
+        columns = zip(*below[2:], strict=False)
+        return (
+            len(below) > 20
+            and sum(3 * len(set(column)) < len(below) for column in columns) >= 3
+            and all(row)
+        )
+    words = [
+        cell
+        for cell in cells
+        if _is_word(cell) and not is_no_answer(cell.strip("[]"), among_numbers=True)
+    ]
+    # One plain word in every column is a patient's "haemolysed"; a dash stands for "no unit".
     signs = any(mark in cell for cell in words for mark in "/%[(") or set(row) <= {"", "-"}
-    return not others and (len(set(words)) > 1 or signs)
+    return (
+        len(set(words)) > 1
+        or signs
+        or any(map(TYPE.fullmatch, words))
+        or all(re.fullmatch("[-=]+", cell) for cell in row)
+    )
+
+
+def _recurs(row: list[str], below: list[list[str]]) -> bool:
+    """Whether any cell has the form of another in its column."""
+    return any(
+        cell.lower() not in NO_NUMBER
+        and shape_of(cell) in {shape_of(other[at]) for other in below if at < len(other)}
+        for at, cell in enumerate(row)
+    )
 
 
 def _is_summary(body: pd.DataFrame, at: int) -> bool:
@@ -165,7 +264,11 @@ def _is_summary(body: pd.DataFrame, at: int) -> bool:
     if len(words) != 1:
         return False
     if len(cells) > 1 and not any(cells[1:]):
-        return len(cells[0].split()) > 2 or not any(map(str.isalnum, cells[0]))
+        return (
+            len(cells[0].split()) > 2
+            or bool(END.fullmatch(cells[0]))
+            or not any(map(str.isalnum, cells[0]))
+        )
     if not SUMMARY.fullmatch(words[0][1]):
         return False
     column, label = words[0]

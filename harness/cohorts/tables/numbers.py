@@ -10,7 +10,16 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from harness.cohorts.tables.cells import NO_NUMBER, Cells, Marks, is_text, sample_of, text_of
+from harness.cohorts.tables.cells import (
+    NO_NUMBER,
+    Cells,
+    Marks,
+    is_no_answer,
+    is_text,
+    sample_of,
+    text_of,
+)
+from harness.cohorts.tables.compound import may_list_answers
 
 OTHER_MARK = {".": ",", ",": "."}
 EXPONENT = r"(?:[eE][-+]?[0-9]+)?"
@@ -29,7 +38,7 @@ TYPED = str.maketrans(
     | {"\u2019": "'", "≤": "<", "≥": ">"}
 )
 LIMIT = re.compile(r"[<>]=? *")
-READ, AT_LIMIT, DECLARED, AMBIGUOUS, STRAY = range(5)
+READ, AT_LIMIT, DECLARED, UNANSWERED, AMBIGUOUS, STRAY = range(6)
 
 
 @dataclass(frozen=True)
@@ -59,8 +68,11 @@ def find_notation(
     """The decimal mark shown by those of these cells that can be read in only one way, as 0,5."""
     if given:
         return Notation(given, certain=True)
-    cells = [cell for column in columns for cell in column if isinstance(cell, str)]
-    text = text_of(pd.Series(cells, dtype="str"))
+    written = ([cell for cell in column if isinstance(cell, str)] for column in columns)
+    cells = [cell for column in written if not may_list_answers(column) for cell in column]
+    text = text_of(pd.Series(cells, dtype="str")).str.replace(
+        r" ?[%°µA-Za-z][^ ]*$", "", regex=True
+    )
     point, comma = (text.str.fullmatch(f"{PLAIN[mark]}|{GROUPED[mark]}") for mark in ".,")
     points, commas = (point & ~comma).sum(), (comma & ~point).sum()
     if points == commas:
@@ -96,9 +108,10 @@ def read_numbers(column: Cells, marks: Marks, notation: Notation) -> Numbers:
                 (values, fate), decimal = retry, other.decimal
         if stored.any():
             values[stored] = column[stored].to_numpy(dtype=float)
-    if marks.numbers:
-        fate[np.isin(values, marks.numbers) & (fate == READ)] = DECLARED
-        values[fate == DECLARED] = np.nan
+    for absent, reason in (marks.numbers, DECLARED), (marks.codes, UNANSWERED):
+        if absent:
+            fate[np.isin(values, absent) & (fate == READ)] = reason
+            values[fate == reason] = np.nan
     infinite = np.flatnonzero(np.isinf(values))
     values[infinite] = np.nan
     return Numbers(values, fate, infinite, decimal)
@@ -123,11 +136,7 @@ def _parse(text: pd.Series, marks: Marks, notation: Notation) -> tuple[np.ndarra
     fate = np.zeros(len(values), np.int8)
     if odd is not None and len(rows := np.flatnonzero(odd.to_numpy())):
         codes, found = pd.factorize(text.iloc[rows])
-        spellings = found.tolist()
-        present = [cell for cell in spellings if cell.lower() not in NO_NUMBER | marks.words]
-        if np.isnan(values).all() and all(cell.endswith("%") for cell in present):
-            spellings = [cell.removesuffix("%").rstrip() for cell in spellings]
-        parsed = np.array([_parse_cell(cell, marks, notation) for cell in spellings])
+        parsed = np.array([_parse_cell(cell, marks, notation) for cell in found.tolist()])
         values[rows], fate[rows] = parsed[codes].T
     return values, fate
 
@@ -152,7 +161,7 @@ def _parse_cell(cell: str, marks: Marks, notation: Notation) -> tuple[float, int
         return np.inf, READ
     mark, other = notation.decimal, OTHER_MARK[notation.decimal]
     if not re.fullmatch(f"{PLAIN[mark]}|{GROUPED[mark]}", cell):
-        return np.nan, STRAY
+        return np.nan, UNANSWERED if is_no_answer(cell, among_numbers=True) else STRAY
     if not notation.certain and re.fullmatch(PLAIN[other], cell) and other in cell:
         return np.nan, AMBIGUOUS
     return float(re.sub(f"[{other} ']", "", cell).replace(",", ".")), fate

@@ -1,72 +1,47 @@
 """Turn one column into values, as the kind that was asked for or the kind that its cells show."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from harness.cohorts.tables import infer
+from harness.cohorts.tables.categories import in_order, read_categories
 from harness.cohorts.tables.cells import (
-    MISSING,
-    NO_NUMBER,
     NUMBER_LIKE,
     Cells,
     Marks,
+    category_key,
     level_of,
-    read_categories,
+    present_in,
     sample_of,
     spell,
     text_of,
 )
+from harness.cohorts.tables.compound import answered
 from harness.cohorts.tables.numbers import (
     AMBIGUOUS,
     AT_LIMIT,
     DECLARED,
     READ,
     STRAY,
+    UNANSWERED,
     Notation,
     Numbers,
     is_stored_as_numbers,
     read_numbers,
 )
+from harness.cohorts.tables.parsed import Parsed
+from harness.cohorts.tables.scales import MAX_STEPS, order_of
+from harness.cohorts.tables.table import Variable
+from harness.cohorts.tables.units import are_quantities, without_unit
 from harness.core.errors import HarnessError
 from harness.core.text import counted
 
-Kind = Literal["numeric", "categorical", "id", "date", "text"]
 BINARY_CODES = ((0, 1), (1, 2), (-1, 1))
-
-
-@dataclass(frozen=True, eq=False)
-class Parsed:
-    """A column's kind, its values if it can be a feature, and what to tell the user."""
-
-    kind: Kind
-    note: str = ""
-    values: np.ndarray | pd.Series | None = None
-    rows: dict[str, np.ndarray] = field(default_factory=dict)
-    """The rows that each flag code concerns."""
-    doubts: tuple[str, ...] = ()
-    """Flag codes that concern the whole column."""
-
-    @property
-    def flaw(self) -> str:
-        """Why the column tells no rows apart; nothing if it varies."""
-        if isinstance(self.values, pd.Series):
-            return {0: "empty", 1: "constant"}.get(len(self.values.cat.categories), "")
-        values = np.asarray(self.values)
-        if abs(values[0] - values[-1]) > 0:
-            return ""
-        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-        return "empty" if np.isnan(low) else "constant" if low == high else ""
-
-
-def frame_of(parsed: Mapping[str, Parsed]) -> pd.DataFrame:
-    # Copying joins the columns in one block: worth it for a wide table, slow for a long one.
-    values = {name: found.values for name, found in parsed.items()}
-    return pd.DataFrame(values, copy=len(values) > 100)
+AT_LIMIT_NOTE = "beyond a detection limit (< or >) set to the limit itself"
+NO_ANSWER_NOTE = "with a code or word for no answer, counted as missing"
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,27 +52,45 @@ class Source:
     cells: Cells
     marks: Marks
     notation: Notation
+    about: Variable = field(default_factory=Variable)
 
     @cached_property
     def column(self) -> pd.Series:
         return pd.Series(self.cells, name=self.name, copy=False)
 
+    def with_codes(self, codes: tuple[float, ...]) -> "Source":
+        return replace(self, marks=replace(self.marks, codes=(*self.marks.codes, *codes)))
+
     def numeric(self) -> Parsed:
         """Numbers, or an error that points at the first cell which is not one."""
-        return self._accept(read_numbers(self.cells, self.marks, self.notation))
+        cells, unit = self.cells, ""
+        expected = self.about.cell_unit
+        if not is_stored_as_numbers(cells) and (
+            expected or are_quantities(answered(self._present))
+        ):
+            cells, unit = without_unit(self.name, text_of(self.column), expected, self.marks.words)
+        return self._accept(read_numbers(cells, self.marks, self.notation), unit)
 
     def categorical(self) -> Parsed:
-        values, respelled = read_categories(self.column, self.marks, self.notation.decimal)
+        """Categories, which are ordered if an order is known."""
+        about = self.about
+        found = read_categories(
+            self.column, self.marks, self.notation.decimal, about.value_labels, about.levels
+        )
+        values = self._in_order(found.values) if about.ordered else found.values
         levels = len(values.cat.categories)
-        note = "binary" if levels == 2 else counted(levels, "level")
-        if not respelled:
-            return Parsed("categorical", note, values)
-        note += f"; {counted(respelled, 'cell')} matched to a commoner spelling"
-        return Parsed("categorical", note, values, doubts=("spellings_merged",))
+        note = _joined(
+            "binary" if levels == 2 else counted(levels, "level"),
+            _cells(found.respelled, "matched to a commoner spelling"),
+            _cells(len(found.unanswered), NO_ANSWER_NOTE),
+        )
+        doubts = ("spellings_merged",) if found.respelled else ()
+        return Parsed("categorical", note, values, {"no_answer": found.unanswered}, doubts)
 
     def level(self, value: object) -> str:
         """A value from a setting, spelled as the column's categories are."""
-        return level_of(spell(value).strip(), self.notation.decimal)
+        level = level_of(spell(value).strip(), self.notation.decimal)
+        return self.about.value_labels.get(level, level)
 
     def required(self, *, categorical: bool) -> Parsed:
         """The values of a column that the user named, or an error if it can have none."""
@@ -112,41 +105,62 @@ class Source:
     def inferred(self, *, wanted: bool) -> Parsed:
         """Judge by name and cells. A column that is ``wanted`` is never taken for an id."""
         words = "wanted" if wanted else infer.words_of(self.name)
-        if self.cells.dtype.kind in "mM":
+        if self.cells.dtype.kind in "mM" or self.about.is_date:
             return Parsed("date", "dates or times")
+        if self.about.ordered:
+            return self.categorical()
         if infer.ID_NAME.fullmatch(words) and not self._is_measured():
             return Parsed("id", "identifier, by its name")
+        if not wanted and infer.is_design_name(words, self.about.label):
+            return Parsed("design", infer.DESIGN)
+        if self.about.value_labels:
+            return self._scaled()
         if is_stored_as_numbers(self.cells):
             return self._from_numbers(words, self.numeric())
-        present = self._present()
-        if not present:
+        if not (present := self._present):
             return self.categorical()
         if infer.is_dates(present):
             return Parsed("date", "dates or times")
-        if not isinstance(self.column.dtype, pd.CategoricalDtype) and self._are_numbers(present):
+        if len(set(present)) <= 2 * MAX_STEPS and (scale := self._scaled()).is_ordinal:
+            return scale
+        if not infer.has_id_name(words) and are_quantities(answered(present)):
+            return self.numeric()
+        if not isinstance(self.cells.dtype, pd.CategoricalDtype) and self._are_numbers(present):
             numbers = read_numbers(self.column, self.marks, self.notation)
             if numbers.fate.max() == STRAY and infer.is_text_id(words, present):
                 return Parsed("id", "identifier, by its distinct codes")
-            return self._from_numbers(words, self._accept(numbers))
+            return self._from_numbers(words, self._accept(numbers, ""))
         if not wanted and infer.is_text_id(words, present):
             return Parsed("id", "identifier, by its distinct codes")
         if infer.is_free_text(words, present):
             return Parsed("text", "free text, or too many different values for categories")
         return self.categorical()
 
+    def _scaled(self) -> Parsed:
+        """Categories, in order if they are the steps of a scale."""
+        parsed = self.categorical()
+        order = order_of(parsed.levels, infer.words_of(self.name))
+        return replace(parsed, values=in_order(parsed.values, order)) if order else parsed
+
+    def _in_order(self, values: pd.Series) -> pd.Series:
+        known = set(map(category_key, self.about.levels))
+        for level in values.cat.categories:
+            if category_key(level) not in known:
+                raise HarnessError(
+                    f"Column '{self.name}', row {(values == level).argmax() + 1}, holds '{level}', "
+                    f"which is not among its levels ({', '.join(self.about.levels)}). Correct it, "
+                    "declare it with dataset.missing=[MARK], or train with it in dataset.ordinal."
+                )
+        return in_order(values, self.about.levels)
+
+    @cached_property
     def _present(self) -> list[str]:
         """A sample of the cells that are not missing."""
-        absent = MISSING | self.marks.words
-        sample = text_of(sample_of(self.column)).tolist()
-        present = [cell for cell in sample if cell.lower() not in absent]
-        if 4 * len(present) < len(sample) < len(self.column):
-            text = text_of(self.column)
-            return sample_of(text[~text.str.lower().isin(absent)]).tolist()
-        return present
+        return present_in(self.column, self.marks)
 
     def _are_numbers(self, present: list[str]) -> bool:
         """Whether numbers make up most of the cells, or most of many different values."""
-        cells = [cell for cell in present if cell.lower() not in NO_NUMBER]
+        cells = answered(present)
         numbers = [cell for cell in cells if NUMBER_LIKE.fullmatch(cell)]
         # Bands such as <40, 40-60 and >60 hold no exact number.
         exact = {cell for cell in numbers if cell[0] not in "<>≤≥"}
@@ -161,10 +175,12 @@ class Source:
 
     def _from_numbers(self, words: str, parsed: Parsed) -> Parsed:
         values = np.asarray(parsed.values)
-        head = values[:100]
-        if len(parsed.rows["detection_limits"]):
+        if "detection_limits" in parsed.rows:
             return parsed
-        if (head % 1 > 0).any() and not infer.DATE_NAME.fullmatch(words):
+        if infer.is_survey_weight(words, self.about.label, values):
+            return Parsed("design", infer.DESIGN)
+        head = values[:100]
+        if np.count_nonzero(head > np.floor(head)) and not infer.DATE_NAME.fullmatch(words):
             return parsed
         gaps = np.isnan(values)
         known = values[~gaps] if gaps.any() else values
@@ -174,7 +190,7 @@ class Source:
             return Parsed("date", "dates stored as numbers")
         if (known != np.rint(known)).any():
             return parsed
-        low, high = known.min(), known.max()
+        low, high = parsed.range
         if (low, high) in BINARY_CODES and ((known == low) | (known == high)).all():
             codes = np.where(gaps, np.int8(-1), values == high)
             levels = pd.Index([spell(low), spell(high)], dtype="str")
@@ -184,6 +200,8 @@ class Source:
             return parsed
         if sign := infer.numeric_id_sign(words, self.cells, known):
             return Parsed("id", sign)
+        if infer.is_counter(known, low, high):
+            return Parsed("design", "a counter that restarts")
         if infer.are_serial_days(known):
             return Parsed("date", "a spreadsheet's day numbers; list under dataset.features if not")
         note, doubts = parsed.note, parsed.doubts
@@ -191,23 +209,24 @@ class Source:
             note = _joined(note, "few whole numbers: list under dataset.categorical if codes")
         if infer.could_be_id(known):
             doubts += ("possible_id",)
-        return Parsed("numeric", note, values, parsed.rows, doubts)
+        same = (note, doubts) == (parsed.note, parsed.doubts)
+        return parsed if same else replace(parsed, note=note, doubts=doubts)
 
-    def _accept(self, numbers: Numbers) -> Parsed:
-        none = np.empty(0, int)
-        limits, declared = none, none
-        if numbers.fate.max() > READ:
+    def _accept(self, numbers: Numbers, unit: str) -> Parsed:
+        rows, notes = {}, ["the unit was taken off the cells"] * bool(unit)
+        if numbers.fate.max() > READ or len(numbers.infinite):
             self._refuse(numbers)
-            limits, declared = numbers.rows(AT_LIMIT), numbers.rows(DECLARED)
-        counts = {
-            "beyond a detection limit (< or >) set to the limit itself": len(limits),
-            "declared missing": len(declared),
-            "infinite, counted as missing": len(numbers.infinite),
-        }
-        note = _joined(*(f"{counted(n, 'cell')} {what}" for what, n in counts.items() if n))
-        rows = {"detection_limits": limits, "infinite_values": numbers.infinite}
+            for code, at, what in (
+                ("detection_limits", numbers.rows(AT_LIMIT), AT_LIMIT_NOTE),
+                ("declared_missing", numbers.rows(DECLARED), "declared missing"),
+                ("no_answer", numbers.rows(UNANSWERED), NO_ANSWER_NOTE),
+                ("infinite_values", numbers.infinite, "infinite, counted as missing"),
+            ):
+                if len(at):
+                    rows[code] = at
+                    notes.append(_cells(len(at), what))
         doubts = ("mixed_decimals",) if numbers.decimal != self.notation.decimal else ()
-        return Parsed("numeric", note, numbers.values, rows, doubts)
+        return Parsed("numeric", "; ".join(notes), numbers.values, rows, doubts, unit)
 
     def _refuse(self, numbers: Numbers) -> None:
         remedies = {
@@ -228,6 +247,10 @@ class Source:
                 raise HarnessError(
                     f"Column '{self.name}', row {rows[0] + 1}{more}, holds {cell!r}, {remedy}"
                 )
+
+
+def _cells(count: int, what: str) -> str:
+    return f"{counted(count, 'cell')} {what}" if count else ""
 
 
 def _joined(*notes: str) -> str:

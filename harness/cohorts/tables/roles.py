@@ -1,11 +1,12 @@
 """The column roles that a user can declare, matched to a table's columns."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from harness.cohorts.tables.cells import Marks
 from harness.cohorts.tables.names import Finder, as_list, tidy
+from harness.cohorts.tables.table import Variable
 from harness.core.errors import HarnessError, nearest_name
 
 Name = str | int
@@ -21,6 +22,7 @@ class Roles:
     features: Names = None
     exclude: Names = None
     categorical: Names = None
+    ordinal: Mapping[Name, Sequence[Any]] | None = None
     outcomes: Names = None
     covariates: Names = None
     treatment: Name | None = None
@@ -28,6 +30,8 @@ class Roles:
     missing: Any = None
     labels: Mapping[Name, str] | None = None
     units: Mapping[Name, str] | None = None
+    transpose: bool | None = None
+    pivot: Mapping[str, Name | None] | None = None
 
     @classmethod
     def of(cls, settings: Mapping[str, Any]) -> "Roles":
@@ -48,13 +52,17 @@ def _require_known(settings: Mapping[str, Any], known: Sequence[str], prefix: st
 class Declared:
     """The roles, with every column spelled as the table spells it."""
 
-    def __init__(self, roles: Roles, names: Sequence[str]) -> None:
+    def __init__(self, roles: Roles, names: Sequence[str], splits: Mapping[str, Variable]) -> None:
+        """A role given to one of the ``splits`` goes to all its parts."""
+        self.splits = splits
+        names = [*names, *(part for split in splits.values() for part in split.parts)]
         self._finder = Finder(names)
         self.id = self._one(roles.id, "id")
         self.truth = self._one(roles.truth, "truth")
         self.features = self._many(roles.features, "features")
         self.exclude = self._many(roles.exclude, "exclude")
         self.categorical = self._many(roles.categorical, "categorical")
+        self.ordinal = {k: as_list(v) for k, v in self._by_column(roles.ordinal, "ordinal").items()}
         self.outcomes = self._many(roles.outcomes, "outcomes")
         self.covariates = self._many(roles.covariates, "covariates")
         self.treatment = self._one(roles.treatment, "treatment")
@@ -79,9 +87,11 @@ class Declared:
         self.marks = dict.fromkeys(names, Marks())
         if isinstance(roles.missing, Mapping):
             for column, values in self._by_column(roles.missing, "missing").items():
-                self.marks[column] = Marks.of(as_list(values))
-        else:
-            self.marks = dict.fromkeys(names, Marks.of(as_list(roles.missing)))
+                for name in {column, *self._parts(column)}:
+                    self.marks[name] = replace(Marks.of(as_list(values)), guess=False)
+        elif roles.missing is not None:
+            values = as_list(roles.missing)
+            self.marks = dict.fromkeys(names, replace(Marks.of(values), guess=bool(values)))
 
     def _refuse_double_roles(self) -> None:
         """No model can explain a column by itself."""
@@ -100,7 +110,11 @@ class Declared:
 
     def _many(self, wanted: Names, setting: str) -> dict[str, None]:
         """An ordered set."""
-        return dict.fromkeys(self._finder.find(name, setting) for name in as_list(wanted))
+        found = (self._finder.find(name, setting) for name in as_list(wanted))
+        return dict.fromkeys(part for name in found for part in self._parts(name))
+
+    def _parts(self, name: str) -> tuple[str, ...]:
+        return self.splits[name].parts if name in self.splits else (name,)
 
     def _one(self, wanted: Name | None, setting: str) -> str | None:
         found = self._many(wanted, setting)

@@ -7,10 +7,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from harness.cohorts.tables.cells import category_key
+from harness.cohorts.tables.cells import CODE, category_key
 from harness.cohorts.tables.checks import listed
+from harness.cohorts.tables.codes import CODES
 from harness.cohorts.tables.infer import words_of
-from harness.cohorts.tables.parse import Parsed, Source, frame_of
+from harness.cohorts.tables.parse import Source
+from harness.cohorts.tables.parsed import Parsed, frame_of
 from harness.cohorts.tables.roles import Declared
 from harness.core.cohort import Cohort, Survival
 from harness.core.errors import HarnessError
@@ -41,28 +43,22 @@ STATES = {
 TIME_UNIT = re.compile(r"\b(hour|day|week|month|year)s\b")
 
 
-def study_columns(sources: Mapping[str, Source], declared: Declared) -> dict[str, Parsed]:
-    """The outcomes, the covariates and the follow-up time, each checked to be usable."""
-    parsed = {}
+def _check_usable(parsed: Mapping[str, Parsed], declared: Declared) -> None:
     for setting, names in (("outcomes", declared.outcomes), ("covariates", declared.covariates)):
         for name in names:
-            parsed[name] = sources[name].required(categorical=name in declared.categorical)
-            flaw = parsed[name].flaw
             # An outcome that nobody had is a finding.
-            if flaw == "empty" or (flaw and setting == "covariates"):
+            if (flaw := parsed[name].flaw) == "empty" or (flaw and setting == "covariates"):
                 raise HarnessError(f"dataset.{setting}: column '{name}' is {flaw}. Leave it out.")
-    if declared.time:
-        parsed[declared.time] = sources[declared.time].numeric()
-    return parsed
 
 
 def with_study(
     cohort: Cohort, sources: Mapping[str, Source], parsed: Mapping[str, Parsed], declared: Declared
 ) -> Cohort:
-    """The cohort with these roles filled; ``parsed`` is from :func:`study_columns`."""
+    """The cohort with these roles filled. ``parsed`` holds the outcomes and covariates."""
+    _check_usable(parsed, declared)
     survival = None
     if declared.time and declared.event:
-        time = _follow_up(declared.time, parsed[declared.time])
+        time = _follow_up(sources[declared.time], parsed[declared.time])
         named = TIME_UNIT.search(words_of(f"{time.name} {cohort.labels.get(declared.time, '')}"))
         unit = declared.time_unit or cohort.units.get(declared.time) or (named and named[0])
         survival = Survival(time, _events(sources[declared.event], declared), unit or None)
@@ -72,7 +68,7 @@ def with_study(
     )
     return replace(
         cohort,
-        truth=_categories(sources[declared.truth], "truth") if declared.truth else None,
+        truth=_truth(sources[declared.truth]) if declared.truth else None,
         outcomes=outcomes,
         covariates=covariates,
         treatment=_arms(sources[declared.treatment]) if declared.treatment else None,
@@ -85,6 +81,11 @@ def _categories(source: Source, setting: str) -> pd.Series:
     if values.isna().all():
         raise HarnessError(f"dataset.{setting}: column '{source.name}' is empty. Choose another.")
     return values
+
+
+def _truth(source: Source) -> pd.Series:
+    """A class named "unknown" is the source's own."""
+    return _categories(replace(source, marks=replace(source.marks, guess=False)), "truth")
 
 
 def _arms(source: Source) -> pd.Series:
@@ -100,7 +101,10 @@ def _arms(source: Source) -> pd.Series:
     return arms.cat.reorder_categories(levels, ordered=False)
 
 
-def _follow_up(name: str, parsed: Parsed) -> pd.Series:
+def _follow_up(source: Source, parsed: Parsed) -> pd.Series:
+    name = source.name
+    if source.about.is_date:
+        raise HarnessError(f"dataset.survival.time: column '{name}' holds dates, not durations.")
     time = pd.Series(parsed.values, name=name)
     if time.isna().all():
         raise HarnessError(f"dataset.survival.time: column '{name}' is empty. Choose another.")
@@ -115,6 +119,11 @@ def _follow_up(name: str, parsed: Parsed) -> pd.Series:
 def _events(source: Source, declared: Declared) -> pd.Series:
     """1 for the event and 0 for censored. Read backwards it would reverse every finding."""
     column = _categories(source, "survival.event")
+    if len(column.cat.categories) > 2:
+        # An unknown status must not pass for censoring.
+        numbers = [float(level) for level in column.cat.categories if CODE.fullmatch(level)]
+        codes = tuple(n for n in numbers if n in CODES and n - 1 not in numbers and n != -1)
+        column = _categories(source.with_codes(codes), "survival.event")
     levels = list(column.cat.categories)
     found = f"Event column '{source.name}' holds the {listed('value', levels)}"
     if declared.event_values:
@@ -123,7 +132,9 @@ def _events(source: Source, declared: Declared) -> pd.Series:
         if unknown := wanted.difference(*map(_spellings, levels)):
             raise HarnessError(f"{found}, but dataset.survival.event_value is '{min(unknown)}'.")
     else:
-        opposite = ASKS_THE_OPPOSITE.search(words_of(source.name)) is not None
+        opposite = (
+            ASKS_THE_OPPOSITE.search(words_of(f"{source.name} {source.about.label}")) is not None
+        )
         meanings = [_meaning(level, opposite) for level in levels]
         if np.isnan(meanings).any():
             options = " or ".join(f"dataset.survival.event_value={level}" for level in levels[:3])

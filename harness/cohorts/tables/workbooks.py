@@ -1,0 +1,55 @@
+"""Excel and OpenDocument workbooks."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from harness.cohorts.tables.layout import HEAD_ROWS, empty_rows, find_layout
+from harness.cohorts.tables.table import Reading, Table, check_size, unreadable
+from harness.core.errors import HarnessError, nearest_name
+from harness.core.flag import Flag
+
+
+def read_workbook(path: Path, reading: Reading) -> Table:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+    flags = []
+    try:
+        with CalamineWorkbook.from_path(path) as book:
+            if reading.sheet is not None:
+                names = [_named_sheet(reading.sheet, book.sheet_names)]
+            else:
+                names = [
+                    sheet.name
+                    for sheet in book.sheets_metadata
+                    if sheet.visible == SheetVisibleEnum.Visible
+                    and sheet.typ == SheetTypeEnum.WorkSheet
+                ]
+            sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    except CalamineError as error:
+        raise unreadable(path, error) from error
+
+    sizes = {sheet.name: sheet.height * sheet.width for sheet in sheets if sheet.height}
+    if not sizes:
+        raise HarnessError(f"The sheet read from '{path.name}' is empty. Check dataset.sheet.")
+    sheet = max(sheets, key=lambda sheet: sizes.get(sheet.name, 0))
+    choice = f"Its sheets are {', '.join(map(repr, sizes))}; choose with dataset.sheet=NAME."
+    # Notes and code books are small beside the data; two large sheets are the user's choice.
+    if sum(2 * size > sizes[sheet.name] for size in sizes.values()) > 1:
+        raise HarnessError(f"'{path.name}' holds more than one table. {choice}")
+    if len(sizes) > 1:
+        message = f"Read the largest of the workbook's {len(sizes)} sheets."
+        flags.append(Flag("sheet_chosen", message, f"It is '{sheet.name}'. {choice}"))
+    check_size(sheet.height, sheet.width)
+    rows = sheet.to_python(skip_empty_area=False)
+    layout = find_layout(rows[:HEAD_ROWS], reading)
+    body = pd.DataFrame(rows[layout.start :], dtype=object)
+    return layout.table(body.drop(index=empty_rows(body)), flags)
+
+
+def _named_sheet(wanted: str | int, names: list[str]) -> str:
+    if str(wanted) in names:
+        return str(wanted)
+    if isinstance(wanted, int) and 1 <= wanted <= len(names):
+        return names[wanted - 1]
+    raise HarnessError(f"dataset.sheet: no sheet is '{wanted}'. {nearest_name(str(wanted), names)}")
