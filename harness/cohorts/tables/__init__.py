@@ -7,6 +7,7 @@ from harness.cohorts.tables.load import (
     features_like,
     load_table,
 )
+from harness.cohorts.tables.preview import columns
 from harness.cohorts.tables.roles import ROLES
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "ROLES",
     "category_key",
     "cohort_from_frame",
+    "columns",
     "features_like",
     "load_table",
 ]
