@@ -1,13 +1,11 @@
 # Every target sets up what it needs in .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-DEMO_DATA := phenotypes,crescents,gaussian_null,icu,icu_outliers,subtypes
-DEMO_ALGORITHMS := kmeans,kmedians,agglomerative,dbscan,mean_shift,fuzzy_cmeans,gmm,hdbscan,spectral
 
 .PHONY: bench demo ui test test-cluster lint lock
 
 demo: .venv/ready
-	$(BIN)/harness -m -j 2 dataset=$(DEMO_DATA) algorithm=$(DEMO_ALGORITHMS)
+	$(BIN)/harness +experiment=demo -j 2
 
 ui: .venv/ready
 	$(BIN)/harness ui

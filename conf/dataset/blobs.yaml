@@ -4,3 +4,5 @@ n_features: 5
 n_groups: 3
 separation: 4.0 # Between neighbouring centres, in standard deviations. 0 gives no groups.
 seed: ${seed}
+prepare:
+  scale: standard
