@@ -69,10 +69,15 @@ class Friedman:
     p_value: float
     critical_difference: float
 
+    @property
+    def within_chance(self) -> float:
+        """The widest difference in mean rank that tells no pair apart."""
+        if self.p_value >= ALPHA:
+            return np.inf
+        return self.critical_difference if len(self.mean_ranks) > 2 else 0.0
+
     def beaten_by(self, label: str) -> list[str]:
-        if self.p_value >= ALPHA or label not in self.mean_ranks:
-            return []
-        limit = self.mean_ranks[label] + self.critical_difference
+        limit = self.mean_ranks.get(label, np.inf) + self.within_chance
         return [other for other, rank in self.mean_ranks.items() if rank > limit]
 
 

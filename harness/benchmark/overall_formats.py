@@ -79,12 +79,14 @@ def answer(board: Overall) -> Iterator[str]:
         yield "A test needs two methods that were run on the same two or more data sets."
         return
     p_value = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
-    result = f"{'sign' if len(test.mean_ranks) == 2 else 'Friedman'} test, {p_value}"
+    best, *others = test.mean_ranks
+    result = f"{'Friedman' if others[1:] else 'sign'} test, {p_value}"
     if test.p_value >= ALPHA:
         yield f"No difference between the methods is beyond chance ({result})."
+    elif not others[1:]:
+        yield f"{best} is ahead of {others[0]} by more than chance ({result})."
     else:
         yield f"The methods differ by more than chance ({result})."
-        best = next(iter(test.mean_ranks))
         beaten = test.beaten_by(best)
         ahead = f"{best} is ahead of {_listed(beaten, 12)}" if beaten else "no pair is told apart"
         yield f"By Nemenyi's critical difference of {test.critical_difference:.1f} ranks, {ahead}."
@@ -101,8 +103,9 @@ def notes(board: Overall) -> Iterator[str]:
     if board.without_groups:
         said = board.null_verdicts
         yield (
-            f"Data without groups ({_listed(board.without_groups)}) is judged apart: a false alarm "
-            "is a run that fails or gives a usable partition there, as k-means always will. "
+            f"Judged apart, as no groups are known or were found: {_listed(board.without_groups)}. "
+            "There a run counts as a false alarm if it fails or gives a usable partition, as "
+            "k-means nearly always will. "
             f"The verdict said clusters on {said['clusters']} of {counted(said.total(), 'seed')}."
         )
     if board.left_out:
@@ -127,4 +130,5 @@ def _alarms(standing: Standing) -> str:
 
 
 def _listed(names: list[str], most: int = NAMES_SHOWN) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+    *first, last = [*names[:most], f"{len(names) - most} more"] if names[most:] else names
+    return " and ".join(filter(None, [", ".join(first), last]))

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, NullLocator
 
 from harness.benchmark.curves import Point
-from harness.benchmark.overall import ALPHA, Friedman
+from harness.benchmark.overall import Friedman
 from harness.report.figures.style import GREY, INK, PALETTE
 
 WIDTH = 7.0
@@ -21,7 +21,7 @@ WIDE_SPAN = 20
 def critical_difference(test: Friedman) -> Figure:
     """Demšar's (2006) diagram: mean ranks on an axis, and bars over methods not told apart."""
     labels, ranks = list(test.mean_ranks), np.array(list(test.mean_ranks.values()))
-    k, reach = len(ranks), test.critical_difference if test.p_value < ALPHA else np.inf
+    k, reach = len(ranks), test.within_chance
     ends = np.searchsorted(ranks, ranks + reach, side="right") - 1
     bars = [(i, end) for i, end in enumerate(ends) if end > max(i, ends[i - 1] if i else 0)]
     top, half = 1 + len(bars) / 2, (k + 1) // 2
@@ -43,7 +43,7 @@ def critical_difference(test: Friedman) -> Figure:
     axes.xaxis.tick_top()
     axes.spines[["left", "bottom"]].set_visible(False)
     axes.spines["top"].set_visible(True)
-    title = f"Mean rank; the critical difference is {test.critical_difference:.1f}"
+    title = "Mean rank" + f"; the critical difference is {test.critical_difference:.1f}" * (k > 2)
     figure.suptitle(title, y=1 - 0.15 / height, fontsize=8.5)
     return figure
 
