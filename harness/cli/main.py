@@ -20,6 +20,7 @@ COMMANDS = {
     "ui": "open the stored runs in MLflow",
     "report": "write one HTML report that compares the stored runs, or one run's anew",
     "assign": "give new rows the clusters of a saved model",
+    "columns": "show how each column of a table will be read, without fitting",
 }
 RENAMINGS = (
     ("--name", "0=TEXT", "with a folder: a cluster's name"),
@@ -59,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             hint = nearest_name(arguments[0], COMMANDS)
             raise HarnessError(f"There is no command '{arguments[0]}'. {hint}")
         options = _parser(command).parse_intermixed_args(arguments)
-        module = command if command in ("run", "assign", "report") else "stored"
+        module = command if command in ("run", "assign", "report", "columns") else "stored"
         return getattr(import_module(f"harness.cli.{module}"), command)(options)
     except KeyboardInterrupt:
         print("\nInterrupted. Repeat the command to finish what is left.", file=sys.stderr)
@@ -76,6 +77,11 @@ def _parser(command: str) -> argparse.ArgumentParser:
     if command == "run":
         return _run_parser()
     parser = _Parser(prog=f"harness {command}", description=COMMANDS[command])
+    if command == "columns":
+        parser.add_argument("table", type=Path, help="a file, in any format that a run reads")
+        parser.add_argument("settings", nargs="*", metavar="dataset.KEY=VALUE", help="as for a run")
+        _add_config_dir(parser)
+        return parser
     if command == "assign":
         parser.add_argument("model", type=Path, help="a run's model folder, or the run's folder")
         parser.add_argument("table", type=Path, help="the new rows, in any format that a run reads")

@@ -67,7 +67,8 @@ def tables_in(dataset: Mapping[str, Any]) -> list[str]:
         return []
     path = Path(str(dataset["path"])).expanduser()
     if path.is_dir():
-        from harness.cohorts.tables.files import PARQUET, READSTAT, WORKBOOKS
+        from harness.cohorts.tables.files import PARQUET, WORKBOOKS
+        from harness.cohorts.tables.statistics import READSTAT
 
         known = {".csv", ".tsv", *WORKBOOKS, *PARQUET, *READSTAT}
         found = [file for file in path.iterdir() if file.suffix.lower() in known]
