@@ -25,14 +25,6 @@ class Clusterer(ClusterMixin, BaseEstimator):
     labels_: ndarray
 
     @property
-    def linear_time(self) -> bool:
-        return self.traits.linear_time
-
-    @property
-    def euclidean_only(self) -> bool:
-        return self.traits.euclidean_only
-
-    @property
     def rule_(self) -> Rule:
         """How the fitted estimator labels a new row, in a form that can be saved."""
         return Rule()

@@ -1,4 +1,4 @@
-"""k-means, k-medians and k-medoids."""
+"""What the methods with a centre for each cluster have in common."""
 
 import math
 from collections.abc import Callable
@@ -10,22 +10,15 @@ from numpy.typing import ArrayLike
 
 from harness.algorithms.base import Clusterer
 from harness.algorithms.rules import NearestCentre, Rule
-from harness.algorithms.traits import Traits
 from harness.core.checks import require_count
-from harness.core.citation import Citation
 from harness.core.labels import number_by_size
 from harness.core.threads import parallel_map
-from harness.geometry import kernels
-from harness.geometry.points import MATRIX_ROWS, Layout, Points
+from harness.geometry.points import Points
 
 Fit = tuple[ndarray, ndarray, float, int]
 
 # From this many rows × columns × clusters, a start is long enough to deserve a thread.
 THREADED_WORK = 1_000_000
-# A table of squared distances pays up to this many rows for each column, and for each start.
-TABLE_ROWS_A_COLUMN, TABLE_ROWS_A_START = 30, 150
-# Single precision cannot resolve clusters that hold less of the variance than this.
-RESOLVED = 1e-6
 
 
 def seeding_draws(random_state: Any, n_starts: int, n_clusters: int) -> ndarray:
@@ -34,7 +27,9 @@ def seeding_draws(random_state: Any, n_starts: int, n_clusters: int) -> ndarray:
     return np.random.default_rng(random_state).random(shape)
 
 
-class _NearestCentre(Clusterer):
+class CentreClusterer(Clusterer):
+    """The best of several starts, after which each row belongs to its nearest centre."""
+
     centre_metric: str
 
     def __init__(
@@ -81,98 +76,3 @@ class _NearestCentre(Clusterer):
         rows = self._new_rows(X)
         centres = Points(self.cluster_centers_[self._tie_order], self.centre_metric)
         return self._tie_order[centres.nearest_to(rows)[0][:, 0]]
-
-
-class KMeans(_NearestCentre):
-    """Minimise the within-cluster sum of squares, ``inertia_``, over ``n_init`` starts.
-
-    Greedy k-means++ seeds, then Hartigan's transfers. With fewer distinct rows than
-    ``n_clusters``, fewer clusters come back.
-    """
-
-    traits = Traits(
-        "k-means",
-        Citation(
-            "Hartigan and Wong 1979",
-            "Hartigan JA, Wong MA. Algorithm AS 136: a k-means clustering algorithm. J R Stat Soc "
-            "C 1979;28:100–108.",
-        ),
-        linear_time=True,
-        euclidean_only=True,
-    )
-    centre_metric = "euclidean"
-
-    def _fit(self, points: Points) -> None:
-        super()._fit(points.rotated)
-        if points.rotated is not points:
-            members = self.labels_ == np.arange(len(self.cluster_centers_))[:, None]
-            self.cluster_centers_ = members @ points.X / members.sum(axis=1, keepdims=True)
-
-    def _best_start(self, points: Points, draws: ndarray) -> Fit:
-        """The starts run in single precision, twice as fast, and the best settles in double."""
-        n, n_features = points.X.shape
-        limit = min(MATRIX_ROWS, TABLE_ROWS_A_COLUMN * n_features, TABLE_ROWS_A_START * len(draws))
-        singles, doubles = points.singles(n <= limit), Layout(points.X, points.tiles, points.X[:0])
-        found, _, within, sweeps = self._search(kernels.kmeans.search, singles, draws)
-        if within < RESOLVED * n:
-            return self._search(kernels.kmeans.search, doubles, draws)
-        owners = found[: points.tiles.size // n_features].astype(np.float64)
-        centres = np.repeat(points.X[:1], self.n_clusters, axis=0)
-        within, more = kernels.kmeans.descend(*doubles, owners, centres, self.max_iter - sweeps)
-        return owners, centres, within, sweeps + more
-
-
-class KMedians(_NearestCentre):
-    """Minimise the Manhattan distance to coordinate-wise medians, ``inertia_``.
-
-    Wild values pull on a median far less than on a mean.
-    """
-
-    traits = Traits(
-        "k-medians",
-        Citation(
-            "Bradley et al. 1997",
-            "Bradley PS, Mangasarian OL, Street WN. Clustering via concave minimization. Advances "
-            "in Neural Information Processing Systems 9, 1997:368–374.",
-        ),
-        linear_time=True,
-    )
-    centre_metric = "manhattan"
-
-    def _best_start(self, points: Points, draws: ndarray) -> Fit:
-        ranked = points.remember("ranked", lambda: _ranked(points.columns))
-        return self._search(kernels.kmedians.search, (points.X, points.tiles, ranked), draws)
-
-
-class KMedoids(_NearestCentre):
-    """Minimise the distance to centres that are rows (PAM). It suits Gower's distance.
-
-    Quadratic time and memory.
-    """
-
-    traits = Traits(
-        "k-medoids",
-        Citation(
-            "Kaufman and Rousseeuw 1990",
-            "Kaufman L, Rousseeuw PJ. Finding Groups in Data: An Introduction to Cluster "
-            "Analysis. Wiley, 1990.",
-        ),
-    )
-
-    def _best_start(self, points: Points, draws: ndarray) -> Fit:
-        self.centre_metric = points.metric
-        distances = points.distances()
-
-        def improved(start: ndarray) -> Fit:
-            medoids = (start[:, 0] * len(points)).astype(np.int64)
-            labels, total, sweeps = kernels.kmedoids.improve(distances, medoids, int(self.max_iter))
-            return labels, points.X[medoids], total, sweeps
-
-        return min(parallel_map(improved, draws), key=lambda fit: fit[2])
-
-
-def _ranked(columns: ndarray) -> tuple[ndarray, ndarray, ndarray]:
-    orders = np.argsort(columns, axis=1).astype(np.int32)
-    ranks = np.empty(columns.shape[::-1], np.int32)
-    np.put_along_axis(ranks, orders.T, np.arange(len(ranks))[:, None], axis=0)
-    return columns, orders, ranks

@@ -129,7 +129,7 @@ class FuzzyCMeans(Clusterer):
                 raise HarnessError(f"init must have shape {shape}, not {given.shape}.")
             return given
         starts = [
-            kernels.seeding.seed_centres(points.X, points.tiles, points.X[:0], draws, False)[0]
+            kernels.seeding.start(points.X, points.tiles, points.X[:0], draws, False)[0]
             for draws in seeding_draws(self.random_state, self.n_init, self.n_clusters)
         ]
         return min(

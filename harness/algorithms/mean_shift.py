@@ -10,11 +10,11 @@ from harness.core.checks import require_above, require_choice, require_count
 from harness.core.citation import Citation
 from harness.core.labels import number_by_size
 from harness.geometry import kernels
-from harness.geometry.points import MATRIX_ROWS, Layout, Points
+from harness.geometry.points import MATRIX_ROWS, Points, TiledRows
 
 # The distance quantile that sets the bandwidth when none is given.
 DEFAULT_QUANTILE = {"gaussian": 0.02, "flat": 0.3}
-# Across this many bandwidths, singles round by under a hundredth of the last step.
+# Across this many bandwidths, single precision rounds by under a hundredth of the last step.
 SINGLE_REACH = 100
 
 Climbs = tuple[ndarray, ndarray, ndarray, int]
@@ -79,7 +79,7 @@ class MeanShift(Clusterer):
         ):
             return self._climb(points.tiles, len(points), points.X, self.bandwidth_)
         origin = points.X.mean(axis=0)
-        starts, tiles, _ = Layout.of(((points.X - origin) / self.bandwidth_).astype(np.float32))
+        starts, tiles, _ = TiledRows.of(((points.X - origin) / self.bandwidth_).astype(np.float32))
         peaks, heights, reached, steps = self._climb(tiles, len(points), starts, 1.0)
         return origin + self.bandwidth_ * peaks.astype(float), heights, reached, steps
 

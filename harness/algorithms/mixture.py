@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 from sklearn import config_context
 
 from harness.algorithms.base import Clusterer
-from harness.algorithms.centres import KMeans
 from harness.algorithms.em import BatchedMixture
+from harness.algorithms.kmeans import KMeans
 from harness.algorithms.rules import Assigned, Rule
 from harness.algorithms.traits import Traits
 from harness.core.checks import require_choice, require_count

@@ -30,7 +30,7 @@ def fit_resample(
     rows = np.repeat(drawn, counts[drawn])
     if hasattr(estimator, "weighted_labels"):
         return rows, estimator.weighted_labels(points, counts)[rows]
-    return rows, fit(estimator, Points(points.X[rows], points.metric)).labels
+    return rows, fit(estimator, points.take(rows)).labels
 
 
 def _spread(points: Points, rows: ndarray, rng: np.random.Generator) -> ndarray:

@@ -49,10 +49,6 @@ class Stability:
     def by_cluster(self) -> ndarray:
         return self.jaccards.mean(axis=0)
 
-    @property
-    def loyalty(self) -> ndarray:
-        return self.stayed_share
-
 
 def reading(jaccard: float) -> str:
     return next(words for least, words in BANDS.items() if jaccard >= least)

@@ -25,13 +25,15 @@ MATRIX_ROWS = 3000
 WIDE_COLUMNS = 64
 # The most neighbours that are worth keeping in order as they are found.
 INSERTED_NEIGHBOURS = 128
+# On a long table with no more columns than this, a k-d tree beats comparing all pairs.
+TREE_COLUMNS = 5
 # Beyond this, sums of squared distances overflow.
 LARGEST_VALUE = 1e100
 
 Value = TypeVar("Value")
 
 
-class Layout(NamedTuple):
+class TiledRows(NamedTuple):
     """Rows as the k-means kernels take them. ``table``, their squared distances, may be empty."""
 
     X: ndarray
@@ -39,8 +41,11 @@ class Layout(NamedTuple):
     table: ndarray
 
     @classmethod
-    def of(cls, X: ndarray) -> "Layout":
+    def of(cls, X: ndarray) -> "TiledRows":
         return cls(X, kernels.tiles.tiled(X), X[:0])
+
+
+Layout = TiledRows
 
 
 class Points:
@@ -92,6 +97,25 @@ class Points:
                 self._memory[key] = compute()
             return self._memory[key]
 
+    def remember_latest(self, kind: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """As ``remember``, for values so large that only one of a kind is kept."""
+        with self._locks.setdefault(kind, threading.Lock()):
+            if self._memory.get(kind, [None])[0] != key:
+                self._memory[kind] = key, compute()
+            return self._memory[kind][1]
+
+    def inherit(
+        self,
+        key: Hashable,
+        compute: Callable[["Points"], Value],
+        restrict: Callable[[Value, ndarray], Value],
+    ) -> Value:
+        """As ``remember``, but a subset takes the whole's value, restricted to its own rows."""
+        if self._origin is None:
+            return self.remember(key, lambda: compute(self))
+        whole, rows = self._origin
+        return self.remember(key, lambda: restrict(whole.inherit(key, compute, restrict), rows))
+
     def take(self, rows: ndarray) -> "Points":
         """Any rows, repeats too, sharing nothing with these."""
         return Points(self.X[rows], self.metric, self.measured and self.measured.take(rows))
@@ -133,27 +157,31 @@ class Points:
     def tiles(self) -> ndarray:
         return self.remember("tiles", lambda: kernels.tiles.tiled(self.X))
 
-    def singles(self, with_table: bool = False) -> Layout:
+    def single_precision(self, with_table: bool = False) -> TiledRows:
         """In single precision, centred and scaled so that no offset or unit can overflow."""
 
-        def compute() -> Layout:
-            if self._origin is not None:
-                return Layout.of(self._origin[0].singles().X[self._origin[1]])
-            centred = self.X - self.X.mean(axis=0)
-            centred /= np.sqrt(np.vdot(centred, centred) / len(self)) or 1.0
-            return Layout.of(centred.astype(np.float32))
+        def compute(whole: Points) -> TiledRows:
+            centred = whole.X - whole.X.mean(axis=0)
+            centred /= np.sqrt(np.vdot(centred, centred) / len(whole)) or 1.0
+            return TiledRows.of(centred.astype(np.float32))
 
-        def tabulate() -> Layout:
-            X, tiles, _ = self.singles()
+        def tabulate() -> TiledRows:
+            X, tiles, _ = self.single_precision()
             if self._origin is None or len(self._origin[0]) > 2 * len(self):
-                return Layout(X, tiles, kernels.distances.cost_table(X, tiles))
+                return TiledRows(X, tiles, kernels.distances.cost_table(X, tiles, False))
             whole, rows = self._origin
             padded = np.resize(rows, tiles.size // X.shape[1])
-            return Layout(
-                X, tiles, kernels.distances.submatrix(whole.singles(True).table, rows, padded)
+            return TiledRows(
+                X,
+                tiles,
+                kernels.distances.submatrix(whole.single_precision(True).table, rows, padded),
             )
 
-        return self.remember(("singles", with_table), tabulate if with_table else compute)
+        if with_table:
+            return self.remember("single precision with table", tabulate)
+        return self.inherit(
+            "single precision", compute, lambda all_, rows: TiledRows.of(all_.X[rows])
+        )
 
     @property
     def variances(self) -> ndarray:
@@ -218,7 +246,7 @@ class Points:
 
         return self.remember("distances", compute) if len(self) <= MATRIX_ROWS else compute()
 
-    def shortcut(self) -> ndarray:
+    def stored_distances(self) -> ndarray:
         """The distance matrix if reading it beats computing a distance; otherwise empty."""
         many = self.X.shape[1] >= WIDE_COLUMNS and len(self) <= MATRIX_ROWS
         return self.distances() if many else np.empty((0, 0))
@@ -239,14 +267,26 @@ class Points:
         def compute() -> tuple[ndarray, ndarray]:
             if inherited := self._inherited_neighbours(width):
                 return inherited
-            if len(self) <= MATRIX_ROWS and width <= INSERTED_NEIGHBOURS:
+            narrow = len(self) > MATRIX_ROWS and self.X.shape[1] <= TREE_COLUMNS
+            if width <= INSERTED_NEIGHBOURS and not narrow:
                 return kernels.distances.nearest(
-                    self.tiles, len(self), self.X, width, self.manhattan, True, self.shortcut()
+                    self.tiles,
+                    len(self),
+                    self.X,
+                    width,
+                    self.manhattan,
+                    True,
+                    self.stored_distances(),
                 )
+            if not narrow and len(self) <= MATRIX_ROWS:
+                others = self.distances() + np.diag(np.full(len(self), np.inf))
+                found = np.argsort(others, axis=1, kind="stable")[:, :width].copy()
+                return found, np.take_along_axis(others, found, axis=1)
             from sklearn.neighbors import NearestNeighbors
 
-            search = NearestNeighbors(n_neighbors=width, metric=self.metric).fit(self.X)
-            return search.kneighbors()[::-1]
+            # Its search by matrix products would break ties by processor and thread count.
+            search = NearestNeighbors(n_neighbors=width, metric=self.metric, algorithm="kd_tree")
+            return search.fit(self.X).kneighbors()[::-1]
 
         rows, lengths = self.remember(("neighbours", width), compute)
         return rows[:, :k], lengths[:, :k]

@@ -38,7 +38,7 @@ def separation(points: Points, labels: ndarray) -> Separation:
     rows = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
     ordered, edges = Points(points.X[rows]), np.concatenate([[0], np.cumsum(sizes)])
     own, other, gap, diameter = kernels.silhouette.mean_distances(
-        ordered.X, ordered.tiles, points.manhattan, points.shortcut(), rows, edges
+        ordered.X, ordered.tiles, points.manhattan, points.stored_distances(), rows, edges
     )
     scale = np.maximum(own, other)
     defined = (scale > 0) & (sizes[labels[rows]] > 1)
@@ -57,12 +57,3 @@ def sums_of_squares(points: Points, labels: ndarray) -> tuple[float, float]:
         within += float(np.square(values - means[members]).sum())
         between += float(sizes @ np.square(means - values.mean()))
     return within, between
-
-
-def variance_ratio(points: Points, labels: ndarray) -> float:
-    sizes = cluster_sizes(labels)
-    n, k = int(sizes.sum()), len(sizes)
-    if not 2 <= k < n:
-        return math.nan
-    within, between = sums_of_squares(points, labels)
-    return between / (k - 1) / (within / (n - k)) if within > 1e-24 * between else math.nan

@@ -1,7 +1,10 @@
 import os
 import pty
+import shutil
 import subprocess
 import sys
+
+from tests.support import ROOT
 
 SCRIPT = """
 import harness
@@ -27,3 +30,31 @@ def test_a_terminal_is_told_of_compiling_once(tmp_path):
     for _ in range(2):
         subprocess.run([sys.executable, "-c", script], env=env, stderr=terminal, check=True)
     assert os.read(screen, 1000).count(b"Compiling") == 1
+
+
+def test_the_cache_notices_a_change_in_what_a_kernel_calls(tmp_path):
+    """As after an upgrade that leaves the kernel's own file as it was."""
+    shutil.copytree(ROOT / "harness", tmp_path / "harness", ignore=lambda *_: ["__pycache__"])
+    script = (
+        "import numpy as np; from harness.geometry.kernels import distances, tiles; "
+        "X = np.array([[0.0], [3.0]]); print(distances.pairs(X, tiles.tiled(X), True, np.zeros(1)))"
+    )
+
+    def distance():
+        return subprocess.check_output([sys.executable, "-Bc", script], cwd=tmp_path, text=True)
+
+    assert distance() == "[3.]\n"
+    helper = tmp_path / "harness/geometry/kernels/tiles.py"
+    helper.write_text(helper.read_text().replace("return even + odd", "return even + odd + 1"))
+    assert distance() == "[4.]\n"
+
+
+def test_lanes_have_their_bounds_checked_on_request(tmp_path):
+    script = (
+        "import numba, numpy as np; from harness.geometry.kernels.lanes import load, total; "
+        "add = numba.njit(lambda values: total(load(values, (0,)))); "
+        "print(add(np.ones(16)), flush=True); add(np.ones(15))"
+    )
+    env = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
+    done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
+    assert done.stdout == "16.0\n" and "IndexError" in done.stderr

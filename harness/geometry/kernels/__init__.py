@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from harness.geometry.kernels import (  # noqa: F401
         borders,
+        boxes,
         dbscan,
         distances,
         fuzzy,
         kmeans,
         kmedians,
         kmedoids,
+        long_dbscan,
         mean_shift,
         seeding,
         silhouette,

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, kernel, leaf
+from harness.geometry.kernels.arrays import empty, zeros
+from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.lanes import bits, first_set, lane_count, load
 from harness.geometry.kernels.tiles import (
-    EUCLIDEAN,
     FIRST,
     copy_into,
     costs_between,
@@ -22,7 +22,7 @@ GROUP = 8
 def pairs(X: ndarray, tiles: ndarray, manhattan: bool, out: ndarray) -> ndarray:
     """Fill ``out`` with the distance of each pair of rows, in the order of SciPy's ``pdist``."""
     n = X.shape[0]
-    lengths, start = np.empty(padded(tiles)), 0
+    lengths, start = empty(padded(tiles)), 0
     for i in range(n - 1):
         distances_to(tiles, i + 1, n, X[i], manhattan, lengths)
         copy_into(lengths[i + 1 : n], out[start:])
@@ -31,11 +31,12 @@ def pairs(X: ndarray, tiles: ndarray, manhattan: bool, out: ndarray) -> ndarray:
 
 
 @kernel
-def cost_table(X: ndarray, tiles: ndarray) -> ndarray:
-    """The squared Euclidean distances between all rows, padded as the tiles are."""
-    table = np.empty((X.shape[0], padded(tiles)), X.dtype)
-    for i in range(0, X.shape[0], GROUP):
-        costs_between(tiles, FIRST, X.shape[0], X[i : i + GROUP], EUCLIDEAN, table[i : i + GROUP])
+def cost_table(points: ndarray, tiles: ndarray, manhattan: bool) -> ndarray:
+    """The costs from each point to all rows, padded as the tiles are."""
+    table = empty((points.shape[0], padded(tiles)), points.dtype)
+    for i in range(0, points.shape[0], GROUP):
+        group = points[i : i + GROUP]
+        costs_between(tiles, FIRST, padded(tiles), group, manhattan, table[i : i + GROUP])
     return table
 
 
@@ -43,7 +44,7 @@ def cost_table(X: ndarray, tiles: ndarray) -> ndarray:
 def from_products(products: ndarray) -> ndarray:
     """Turn the rows' inner products into their distances, in place."""
     n = products.shape[0]
-    squares = np.empty(n)
+    squares = empty(n)
     for i in range(n):
         squares[i] = products[i, i]
     for i in range(n):
@@ -56,7 +57,7 @@ def from_products(products: ndarray) -> ndarray:
 
 @kernel
 def submatrix(matrix: ndarray, rows: ndarray, columns: ndarray) -> ndarray:
-    out = np.empty((rows.size, columns.size), matrix.dtype)
+    out = empty((rows.size, columns.size), matrix.dtype)
     for i in range(rows.size):
         source = matrix[rows[i]]
         for j in range(columns.size):
@@ -64,7 +65,7 @@ def submatrix(matrix: ndarray, rows: ndarray, columns: ndarray) -> ndarray:
     return out
 
 
-@leaf
+@inlined
 def _lowest(costs: ndarray, n: int, found: ndarray, lengths: ndarray) -> None:
     """The places and values of the lowest among the first n costs, ascending."""
     last = found.size - 1
@@ -91,8 +92,11 @@ def nearest(
     With ``own``, query i is row i and not its own neighbour. The matrix ``distances`` is read if
     it is not empty. Ties go to the earlier row.
     """
-    found, lengths = np.zeros((queries.shape[0], k), np.int64), np.empty((queries.shape[0], k))
-    costs = np.zeros((GROUP, padded(tiles)))
+    found, lengths = (
+        zeros((queries.shape[0], k), np.int64),
+        empty((queries.shape[0], k)),
+    )
+    costs = zeros((GROUP, padded(tiles)))
     for q in range(queries.shape[0]):
         line = costs[0 if distances.size else q % GROUP]
         if distances.size:

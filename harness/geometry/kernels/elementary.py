@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 from numba.extending import intrinsic
 
-from harness.geometry.kernels.jit import leaf
+from harness.geometry.kernels.jit import inlined
 
 LOG_2 = math.log(2.0)
 ROOT_HALF_BITS = int(np.float64(math.sqrt(0.5)).view(np.int64))
@@ -31,7 +31,7 @@ def _bitcast(_: Any, value: Any) -> Any:
 _reinterpret: Any = intrinsic(_bitcast)
 
 
-@leaf
+@inlined
 def exp(x: float) -> float:
     """e to the x for x below 700. Anything under e^-700 comes out as that."""
     x = x if x > -700.0 else -700.0
@@ -43,7 +43,7 @@ def exp(x: float) -> float:
     return series * _reinterpret((np.int64(np.int32(twos)) + 1023) << 52)
 
 
-@leaf
+@inlined
 def single_exp(x: Any) -> Any:
     """``exp`` in single precision, for x up to 0. Anything under e^-60 comes out as that."""
     x = max(x, np.float32(-60.0))  # Products with less would be subnormal, and slow.
@@ -54,7 +54,7 @@ def single_exp(x: Any) -> Any:
     return series * _reinterpret(np.int32((np.int32(twos) + 127) << 23))
 
 
-@leaf
+@inlined
 def log(x: float) -> float:
     """The natural logarithm of a positive normal number."""
     bits = _reinterpret(x)

@@ -1,10 +1,10 @@
 """Fuzzy c-means (Bezdek 1981)."""
 
-import numpy as np
 from numpy import ndarray
 
+from harness.geometry.kernels.arrays import empty, zeros
 from harness.geometry.kernels.elementary import exp, log
-from harness.geometry.kernels.jit import FAR, kernel, leaf
+from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.lanes import filled, lane_count, load, maximum, minimum, store
 from harness.geometry.kernels.tiles import (
     CHUNK,
@@ -19,7 +19,7 @@ from harness.geometry.kernels.tiles import (
 TINY = 1e-150
 
 
-@leaf
+@inlined
 def _raise_to(values: ndarray, n: int, power: float, out: ndarray) -> None:
     """The first n values, which lie between 0 and 1. Most m in use give a whole power."""
     whole = round(power)
@@ -34,7 +34,7 @@ def _raise_to(values: ndarray, n: int, power: float, out: ndarray) -> None:
             out[i] = exp(power * log(values[i]))
 
 
-@leaf
+@inlined
 def _weigh(weights: ndarray, n: int, m: float, shares: ndarray, work: ndarray) -> float:
     """Turn n rows' costs into the m-th powers of their memberships, which go to ``shares``.
 
@@ -74,9 +74,13 @@ def iterate(
     Returns the memberships (centres × rows), the objective and the number of iterations.
     """
     k, n_features = centres.shape
-    memberships, sums = np.empty((k, n)), np.empty((k, n_features + 1))
+    memberships, sums = empty((k, n)), empty((k, n_features + 1))
     chunk = CHUNK * lane_count(tiles)
-    shares, weights, work = np.empty((k, chunk)), np.empty((k, chunk)), np.zeros((3, chunk))
+    shares, weights, work = (
+        empty((k, chunk)),
+        empty((k, chunk)),
+        zeros((3, chunk)),
+    )
     iterations, shift = 0, FAR
     while True:
         last, objective = iterations == max_iter or shift < tolerance, 0.0

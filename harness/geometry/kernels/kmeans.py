@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, inner, kernel, leaf
+from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.jit import FAR, allocating, inlined, kernel
 from harness.geometry.kernels.lanes import (
     bits,
     filled,
@@ -38,20 +39,20 @@ SETTLED = 10_000
 JOINING, STAYING = 0, 1
 
 
-@leaf
+@inlined
 def _index(number: float) -> Any:
     """Unsigned, which spares the check for counting from the end."""
     return np.uint64(np.int64(number))
 
 
-@leaf
+@inlined
 def _resize(sizes: ndarray, factors: ndarray, c: int, size: float) -> None:
     sizes[c] = size
     factors[c, JOINING] = size / (size + 1.0)
     factors[c, STAYING] = size / (size - 1.0) if size > 1.0 else 0.0
 
 
-@leaf
+@inlined
 def _set_means(X: ndarray, owners: ndarray, centres: ndarray, sums: ndarray) -> None:
     """Leaves the sizes in the last column of ``sums``. A centre without rows stays where it is."""
     n, n_features = X.shape
@@ -66,7 +67,7 @@ def _set_means(X: ndarray, owners: ndarray, centres: ndarray, sums: ndarray) -> 
             centres[c, f] = sums[c, f] / sums[c, n_features]
 
 
-@leaf
+@inlined
 def _propose(costs: ndarray, at: int, owners: Any, factors: ndarray) -> Any:
     """The cluster to which each of a tile's rows would add least."""
     targets, least = filled(costs, 0.0), filled(costs, np.finfo(costs.dtype).max)
@@ -77,13 +78,13 @@ def _propose(costs: ndarray, at: int, owners: Any, factors: ndarray) -> Any:
     return targets
 
 
-@leaf
+@inlined
 def _shifted(costs: Any, to_row: Any, own_cost: float, step: float) -> Any:
     """The costs to a centre that moved ``step`` of the way to a row, by Stewart's theorem."""
     return costs * (1 - step) + (to_row * step + step * (step - 1) * own_cost)
 
 
-@leaf
+@inlined
 def _transfer(X: ndarray, table: ndarray, state: Any, i: int, b: int) -> bool:
     """Move row i to cluster b, if that still pays now that earlier moves have shifted centres."""
     owners, centres, costs, sizes, factors = state
@@ -113,7 +114,7 @@ def _transfer(X: ndarray, table: ndarray, state: Any, i: int, b: int) -> bool:
     return True
 
 
-@leaf
+@inlined
 def _tile_at(tiles: ndarray, table: ndarray, start: int, centres: ndarray, costs: ndarray) -> int:
     """Where ``costs`` is up to date for the tile of row ``start``."""
     if table.size:
@@ -122,7 +123,7 @@ def _tile_at(tiles: ndarray, table: ndarray, start: int, centres: ndarray, costs
     return FIRST
 
 
-@leaf
+@inlined
 def _settle(
     X: ndarray, tiles: ndarray, table: ndarray, state: Any, targets: ndarray, max_iter: int
 ) -> tuple[float, int]:
@@ -149,8 +150,8 @@ def _settle(
     return within, sweeps
 
 
-@inner
-def descend(
+@allocating
+def _descend(
     X: ndarray, tiles: ndarray, table: ndarray, owners: ndarray, centres: ndarray, max_iter: int
 ) -> tuple[float, int]:
     """Move rows between ``owners`` until they settle. Returns the sum of squares and the sweeps.
@@ -159,14 +160,26 @@ def descend(
     feature, and ``centres`` is left behind. Without one, each tile's costs are computed afresh.
     """
     k, n_features = centres.shape
-    sums, sizes, factors = np.empty((k, n_features + 1)), np.empty(k), np.empty((k, 2), X.dtype)
-    costs = np.empty((k, padded(tiles) if table.size else lane_count(X)), X.dtype)
+    sums, sizes, factors = (
+        empty((k, n_features + 1)),
+        empty(k),
+        empty((k, 2), X.dtype),
+    )
+    costs = empty((k, padded(tiles) if table.size else lane_count(X)), X.dtype)
     _set_means(X, owners, centres, sums)
     for c in range(k):
         _resize(sizes, factors, c, sums[c, n_features])
     costs_between(tiles, FIRST, table.shape[0], centres, EUCLIDEAN, costs)
     state = owners, centres, costs, sizes, factors
-    return _settle(X, tiles, table, state, np.empty(lane_count(X), X.dtype), max_iter)
+    return _settle(X, tiles, table, state, empty(lane_count(X), X.dtype), max_iter)
+
+
+@kernel
+def descend(
+    X: ndarray, tiles: ndarray, owners: ndarray, centres: ndarray, max_iter: int
+) -> tuple[float, int]:
+    """From given ``owners``, in place, and without a table."""
+    return _descend(X, tiles, X[:0], owners, centres, max_iter)
 
 
 @kernel
@@ -177,7 +190,7 @@ def search(
     best = X[0], X, FAR, 0
     for start in range(draws.shape[0]):
         centres, owners = seed_centres(X, tiles, table, draws[start], EUCLIDEAN)
-        within, sweeps = descend(X, tiles, table, owners, centres, max_iter)
+        within, sweeps = _descend(X, tiles, table, owners, centres, max_iter)
         if within < best[2]:
             best = owners, centres, within, sweeps
     return best

@@ -9,20 +9,28 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, kernel, leaf
+from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.kmeans import SETTLED
 from harness.geometry.kernels.lanes import bits, first_set, lane_count, load
 from harness.geometry.kernels.seeding import seed_centres
-from harness.geometry.kernels.tiles import FIRST, MANHATTAN, costs_between, padded, to_nearest
+from harness.geometry.kernels.tiles import (
+    FIRST,
+    MANHATTAN,
+    clear,
+    costs_between,
+    padded,
+    to_nearest,
+)
 
 
-@leaf
+@inlined
 def _count(ranks: ndarray, cursors: ndarray, before: ndarray, change: int) -> None:
     for f in range(ranks.size):
         before[f] += change if ranks[f] < cursors[f] else 0
 
 
-@leaf
+@inlined
 def _median(
     column: ndarray, order: ndarray, labels: ndarray, c: int, size: int, cursor: int, before: int
 ) -> tuple[float, int]:
@@ -44,7 +52,7 @@ def _median(
     return 0.5 * (column[order[cursor]] + column[order[upper]]), cursor
 
 
-@leaf
+@inlined
 def _settle(
     tiles: ndarray, ranked: Any, owners: ndarray, centres: ndarray, work: Any, max_iter: int
 ) -> tuple[float, int]:
@@ -97,9 +105,9 @@ def search(
     """
     (n, n_features), k = X.shape, draws.shape[1]
     work = (
-        np.empty(n, np.int32), np.empty((k, padded(tiles))),
-        np.empty((k, n_features), np.int32), np.empty((k, n_features), np.int32),
-        np.empty(k, np.int64), np.empty(k, np.int64),
+        empty(n, np.int32), empty((k, padded(tiles))),
+        empty((k, n_features), np.int32), empty((k, n_features), np.int32),
+        empty(k, np.int64), empty(k, np.int64),
     )  # fmt: skip
     best = X[0], X, FAR, 0
     for start in range(draws.shape[0]):
@@ -108,3 +116,52 @@ def search(
         if distance < best[2]:
             best = owners, centres, distance, sweeps
     return best
+
+
+@inlined
+def _count_below(ranks: ndarray, rows: ndarray, limits: ndarray, counts: ndarray) -> None:
+    """Four rows at a time, since writing the counts takes longer than comparing."""
+    for at in range(0, rows.size - 3, 4):
+        a, b, c, d = ranks[rows[at]], ranks[rows[at + 1]], ranks[rows[at + 2]], ranks[rows[at + 3]]
+        for f in range(limits.size):
+            limit = limits[f]
+            counts[f] += (a[f] < limit) + (b[f] < limit) + (c[f] < limit) + (d[f] < limit)
+    for i in rows[rows.size // 4 * 4 :]:
+        for f in range(limits.size):
+            counts[f] += ranks[i, f] < limits[f]
+
+
+@kernel
+def medians(ranks: ndarray, ordered: ndarray, members: ndarray) -> ndarray:
+    """The median of each set of rows, a line of the mask ``members``, in a wide table.
+
+    ``ordered[ranks[i, f], f]`` is the value of row i. The middle rank is found bit by bit, for
+    all features at once.
+    """
+    n, n_features = ranks.shape
+    centres, work = empty((members.shape[0], n_features)), empty((3, n_features), np.int16)
+    rows, lower, other, below = empty(n, np.int64), work[0], work[1], work[2]
+    for c in range(members.shape[0]):
+        size, bit = 0, 1
+        for i in range(n):
+            rows[size] = i
+            size += members[c, i]
+        while 2 * bit < ordered.shape[0]:
+            bit *= 2
+        clear(work)
+        while bit:
+            for f in range(n_features):
+                other[f], below[f] = lower[f] + bit, 0
+            _count_below(ranks, rows[:size], other, below)
+            for f in range(n_features):
+                lower[f] += bit * (below[f] <= (size - 1) // 2)
+            bit //= 2
+        for f in range(n_features):
+            other[f] = lower[f] if size % 2 else ordered.shape[0]
+        for i in rows[: 0 if size % 2 else size]:
+            for f in range(n_features):
+                rank, least = ranks[i, f], other[f]
+                other[f] = rank if (rank > lower[f]) & (rank < least) else least
+        for f in range(n_features):
+            centres[c, f] = 0.5 * (ordered[lower[f], f] + ordered[other[f], f])
+    return centres

@@ -64,6 +64,10 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         for place, given in zip(cgutils.unpack_tuple(builder, index), index_kind, strict=True)
     ]
     fields = context.make_array(kind)(context, builder, array)
+    if context.enable_boundscheck:
+        last = builder.add(places[-1], places[-1].type(_lanes_in(kind).count - 1))
+        for ends in (places, [*places[:-1], last]):
+            cgutils.get_item_pointer(context, builder, kind, fields, ends, boundscheck=True)
     start = cgutils.get_item_pointer(context, builder, kind, fields, places)
     return builder.bitcast(start, context.get_value_type(_lanes_in(kind)).as_pointer())
 
@@ -132,21 +136,19 @@ def _chooser(sign: str) -> Any:
 minimum, maximum = _chooser("<"), _chooser(">")
 
 
-@_kernel_only
-def total(_: Any, lanes: Any) -> Any:
+def _reducer(combine: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        (vector,), half = arguments, lanes.count
+        (vector,), half = arguments, signature.args[0].count
         while half := half // 2:
-            parts = (_shuffle(builder, vector, range(at, at + half)) for at in (0, half))
-            vector = builder.fadd(*parts)
+            parts = [_shuffle(builder, vector, range(at, at + half)) for at in (0, half)]
+            vector = combine(builder, *parts)
         return builder.extract_element(vector, INT(0))
 
-    return lanes.dtype(lanes), generate
+    return _kernel_only(lambda _, lanes: (lanes.dtype(lanes), generate))
 
 
-@_kernel_only
-def value_in(_: Any, lanes: Any, lane: Any) -> Any:
-    return lanes.dtype(lanes, lane), lambda _, builder, __, both: builder.extract_element(*both)
+total = _reducer(ir.IRBuilder.fadd)
+smallest = _reducer(lambda builder, a, b: builder.select(builder.fcmp_ordered("<", a, b), a, b))
 
 
 @_kernel_only

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy import ndarray
 
+from harness.geometry.kernels.arrays import empty
 from harness.geometry.kernels.elementary import exp, single_exp
-from harness.geometry.kernels.jit import kernel, leaf
+from harness.geometry.kernels.jit import inlined, kernel
 from harness.geometry.kernels.lanes import LANE_BYTES, lane_count
 from harness.geometry.kernels.tiles import (
     CHUNK,
@@ -24,7 +25,7 @@ CAPTURED = 0.2
 CLIMBERS = 8
 
 
-@leaf
+@inlined
 def _sum_around(
     tiles: ndarray,
     n: int,
@@ -51,7 +52,7 @@ def _sum_around(
         add_weighted(tiles, start, start + size, weights[: points.shape[0]], sums)
 
 
-@leaf
+@inlined
 def _first_within(point: ndarray, others: ndarray, reach: float) -> int:
     """The first of ``others`` at a squared distance of at most ``reach``, or their number."""
     for other in range(others.shape[0]):
@@ -72,16 +73,16 @@ def climb(
     """The peaks, their heights, the peak that each start reaches, and the longest climb."""
     (n_starts, n_features), reach = starts.shape, bandwidth * bandwidth
     peaks, heights, reached = (
-        np.empty(starts.shape, starts.dtype),
-        np.empty(n_starts),
-        np.empty(n_starts, np.int64),
+        empty(starts.shape, starts.dtype),
+        empty(n_starts),
+        empty(n_starts, np.int64),
     )
     points, sums = (
-        np.empty((CLIMBERS, n_features), starts.dtype),
-        np.empty((CLIMBERS, n_features + 1)),
+        empty((CLIMBERS, n_features), starts.dtype),
+        empty((CLIMBERS, n_features + 1)),
     )
-    origins, steps = np.empty(CLIMBERS, np.int64), np.empty(CLIMBERS, np.int64)
-    weights = np.empty((CLIMBERS, CHUNK * lane_count(tiles)), starts.dtype)
+    origins, steps = empty(CLIMBERS, np.int64), empty(CLIMBERS, np.int64)
+    weights = empty((CLIMBERS, CHUNK * lane_count(tiles)), starts.dtype)
     n_peaks = longest = begun = climbing = 0
     while climbing or begun < n_starts:
         while climbing < CLIMBERS and begun < n_starts:
@@ -114,8 +115,8 @@ def climb(
 @kernel
 def absorb(peaks: ndarray, order: ndarray, bandwidth: float) -> ndarray:
     """For each peak, the first surviving peak in ``order`` within one bandwidth of it."""
-    owners, survivors = np.empty(order.size, np.int64), np.empty(order.size, np.int64)
-    places, n_survivors = np.empty(peaks.shape), 0
+    owners, survivors = empty(order.size, np.int64), empty(order.size, np.int64)
+    places, n_survivors = empty(peaks.shape), 0
     for peak in order:
         s = _first_within(peaks[peak], places[:n_survivors], bandwidth * bandwidth)
         if s == n_survivors:

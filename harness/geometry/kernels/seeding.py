@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, inner, leaf
+from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.jit import FAR, allocating, inlined, kernel
 from harness.geometry.kernels.lanes import filled, lane_count, load, minimum, store, total, where
 from harness.geometry.kernels.tiles import FIRST, copy_into, costs_between, padded
 
 
-@leaf
+@inlined
 def _row_at(weights: ndarray, totals: ndarray, n: int, share: float) -> int:
     """The row at which the running sum of weights passes ``share`` of the whole."""
     mass, tile = share * totals[-1], 0
@@ -24,7 +25,7 @@ def _row_at(weights: ndarray, totals: ndarray, n: int, share: float) -> int:
     return row
 
 
-@leaf
+@inlined
 def _seed(
     X: ndarray, tiles: ndarray, table: ndarray, draws: ndarray, manhattan: bool, work: Any
 ) -> None:
@@ -59,7 +60,7 @@ def _seed(
             running_totals[at // lanes] = running
 
 
-@inner
+@allocating
 def seed_centres(
     X: ndarray, tiles: ndarray, table: ndarray, draws: ndarray, manhattan: bool
 ) -> tuple[ndarray, ndarray]:
@@ -69,11 +70,19 @@ def seed_centres(
     the costs between all rows, or is empty.
     """
     (k, n_candidates), n_features, width = draws.shape, X.shape[1], padded(tiles)
-    centres, owners = np.empty((k, n_features), X.dtype), np.empty(width, X.dtype)
+    centres, owners = empty((k, n_features), X.dtype), empty(width, X.dtype)
     work = (
-        centres, owners, np.empty(width, X.dtype), np.empty(tiles.shape[0]),
-        np.empty(n_candidates, np.int64), np.empty((n_candidates, n_features), X.dtype),
-        table if table.size else np.empty((n_candidates, width), X.dtype),
+        centres, owners, empty(width, X.dtype), empty(tiles.shape[0]),
+        empty(n_candidates, np.int64), empty((n_candidates, n_features), X.dtype),
+        table if table.size else empty((n_candidates, width), X.dtype),
     )  # fmt: skip
     _seed(X, tiles, table, draws, manhattan, work)
     return centres, owners
+
+
+@kernel
+def start(
+    X: ndarray, tiles: ndarray, table: ndarray, draws: ndarray, manhattan: bool
+) -> tuple[ndarray, ndarray]:
+    """``seed_centres``, for Python to call."""
+    return seed_centres(X, tiles, table, draws, manhattan)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, kernel, leaf
+from harness.geometry.kernels.arrays import empty, zeros
+from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.lanes import filled, lane_count, load, maximum, store, total
 from harness.geometry.kernels.tiles import costs_from, padded
 
@@ -15,7 +16,7 @@ WINDOW_VALUES = 2048
 WIDEST, NARROWEST, LENGTHS = 0, 1, 2
 
 
-@leaf
+@inlined
 def _visit(
     data: Any, i: int, start: int, stop: int, extreme: int, sums: ndarray, work: ndarray
 ) -> float:
@@ -51,7 +52,7 @@ def _visit(
     return rest
 
 
-@leaf
+@inlined
 def _pass(
     data: Any, edges: ndarray, own: ndarray, other: ndarray, sums: ndarray, work: ndarray
 ) -> None:
@@ -90,13 +91,17 @@ def mean_distances(
     the matrix ``distances`` is empty, it is read at ``rows`` instead of computing.
     """
     window = max(256, WINDOW_VALUES // X.shape[1] // 32 * 32)
-    own, other, work = np.empty(rows.size), np.empty(rows.size), np.zeros((3, window))
+    own, other, work = (
+        empty(rows.size),
+        empty(rows.size),
+        zeros((3, window)),
+    )
     for i in range(rows.size):
         other[i] = FAR
     for lane in range(lane_count(X)):
         work[NARROWEST, lane] = -FAR
     data = X, tiles, manhattan, distances, rows
-    _pass(data, edges, own, other, np.zeros((2, padded(tiles))), work)
+    _pass(data, edges, own, other, zeros((2, padded(tiles))), work)
     gap, diameter = FAR, 0.0
     for lane in range(lane_count(X)):
         gap, diameter = min(gap, -work[NARROWEST, lane]), max(diameter, work[WIDEST, lane])

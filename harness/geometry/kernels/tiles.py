@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import kernel, leaf
+from harness.geometry.kernels.arrays import zeros
+from harness.geometry.kernels.jit import inlined, kernel
 from harness.geometry.kernels.lanes import filled, lane_count, load, minimum, store, total, where
 
 # Values for `manhattan`. A literal True or False would compile each callee once more.
@@ -25,25 +26,25 @@ CHUNK = 16
 @kernel
 def tiled(X: ndarray) -> ndarray:
     (n, n_features), lanes = X.shape, lane_count(X)
-    tiles = np.zeros((-(-n // lanes), n_features, lanes), X.dtype)
+    tiles = zeros((-(-n // lanes), n_features, lanes), X.dtype)
     for i in range(n):
         for f in range(n_features):
             tiles[i // lanes, f, i % lanes] = X[i, f]
     return tiles
 
 
-@leaf
+@inlined
 def padded(tiles: ndarray) -> int:
     return tiles.shape[0] * lane_count(tiles)
 
 
-@leaf
+@inlined
 def _term(tiles: ndarray, tile: int, point: ndarray, f: int, manhattan: bool) -> Any:
     difference = filled(tiles, point[np.uint64(f)]) - load(tiles, (tile, f, 0))
     return abs(difference) if manhattan else difference * difference
 
 
-@leaf
+@inlined
 def costs_from(tiles: ndarray, start: int, point: ndarray, manhattan: bool) -> Any:
     """The costs from one point to the tile of row ``start``."""
     tile, n_features = start // lane_count(tiles), tiles.shape[1]
@@ -56,7 +57,7 @@ def costs_from(tiles: ndarray, start: int, point: ndarray, manhattan: bool) -> A
     return even + odd
 
 
-@leaf
+@inlined
 def tile_costs(
     tiles: ndarray, start: int, points: ndarray, manhattan: bool, out: ndarray, at: int
 ) -> None:
@@ -65,7 +66,7 @@ def tile_costs(
         store(out, (p, at), costs_from(tiles, start, points[p], manhattan))
 
 
-@leaf
+@inlined
 def costs_between(
     tiles: ndarray, start: int, stop: int, points: ndarray, manhattan: bool, out: ndarray
 ) -> None:
@@ -74,7 +75,7 @@ def costs_between(
         tile_costs(tiles, at, points, manhattan, out, at - start)
 
 
-@leaf
+@inlined
 def distances_to(
     tiles: ndarray, start: int, stop: int, point: ndarray, manhattan: bool, out: ndarray
 ) -> None:
@@ -85,7 +86,7 @@ def distances_to(
         store(out, (at,), costs if manhattan else math.sqrt(costs))
 
 
-@leaf
+@inlined
 def to_nearest(costs: ndarray, at: int, owners: ndarray, start: int) -> float:
     """Give the tile of row ``start`` its nearest centres, by ``costs[centre, at:]``.
 
@@ -100,7 +101,7 @@ def to_nearest(costs: ndarray, at: int, owners: ndarray, start: int) -> float:
     return total(where(padding, 0, lowest))
 
 
-@leaf
+@inlined
 def add_weighted(tiles: ndarray, start: int, stop: int, weights: ndarray, sums: ndarray) -> None:
     """Add to each line of ``sums`` the rows from ``start``, times that line of ``weights``.
 
@@ -124,7 +125,7 @@ def add_weighted(tiles: ndarray, start: int, stop: int, weights: ndarray, sums: 
             sums[q, f] += total(b) * (q - p)
 
 
-@leaf
+@inlined
 def squared_distance(a: ndarray, b: ndarray) -> float:
     cost = a.dtype.type(0)  # A float64 literal would widen single precision.
     for f in range(a.size):
@@ -132,14 +133,14 @@ def squared_distance(a: ndarray, b: ndarray) -> float:
     return cost
 
 
-@leaf
+@inlined
 def copy_into(source: ndarray, target: ndarray) -> None:
     """``target[:] = source``, which compiles many times faster written out."""
     for i in range(source.size):
         target[i] = source[i]
 
 
-@leaf
+@inlined
 def clear(lines: ndarray) -> None:
     for i in range(lines.shape[0]):
         for j in range(lines.shape[1]):

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, kernel, leaf
+from harness.geometry.kernels.arrays import empty, zeros
+from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.lanes import (
     bits,
     filled,
@@ -23,7 +24,7 @@ from harness.geometry.kernels.tiles import FIRST, copy_into, distances_to, padde
 def cut(merges: ndarray, n_clusters: int) -> ndarray:
     """Labels after undoing the last ``n_clusters - 1`` merges of a SciPy linkage matrix."""
     n = merges.shape[0] + 1
-    labels = np.zeros(2 * n - 1, np.int64)
+    labels = zeros(2 * n - 1, np.int64)
     for step in range(n - 2, -1, -1):
         undone = n - 1 - step
         labels[int(merges[step, 0])] = labels[n + step]
@@ -35,7 +36,7 @@ def cut(merges: ndarray, n_clusters: int) -> ndarray:
 def joined(edges: ndarray) -> ndarray:
     """SciPy's linkage matrix, from a row of either side and the height of each merge in turn."""
     n = edges.shape[0] + 1
-    merges, parents = np.empty((n - 1, 4)), np.zeros(2 * n - 1, np.int64)
+    merges, parents = empty((n - 1, 4)), zeros(2 * n - 1, np.int64)
     for step in range(n - 1):
         merges[step, 2], merges[step, 3] = edges[step, 2], 0.0
         for side in range(2):
@@ -50,7 +51,7 @@ def joined(edges: ndarray) -> ndarray:
     return merges
 
 
-@leaf
+@inlined
 def _reach_from(row: int, lengths: ndarray, own_core: float, state: Any) -> int:
     """Offer each row outside the tree its link to ``row``. Returns the one with the shortest."""
     cores, reaches, sources = state
@@ -80,9 +81,13 @@ def spanning(
     The matrix ``distances`` is read if it is not empty. Ties fall as in scikit-learn.
     """
     n, width = X.shape[0], padded(tiles)
-    starts, ends, links = np.empty(n - 1, np.int64), np.empty(n - 1, np.int64), np.empty(n - 1)
-    cores, reaches, lengths = np.empty(width), np.empty(width), np.zeros(width)
-    sources, row = np.empty(width, np.int64), FIRST
+    starts, ends, links = empty(n - 1, np.int64), empty(n - 1, np.int64), empty(n - 1)
+    cores, reaches, lengths = (
+        empty(width),
+        empty(width),
+        zeros(width),
+    )
+    sources, row = empty(width, np.int64), FIRST
     for i in range(width):
         cores[i], reaches[i] = core_distances[i] if i < n else FAR, FAR
     for step in range(n - 1):

@@ -3,35 +3,50 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, kernel, leaf
-from harness.geometry.kernels.lanes import bits, first_set, lane_count, load, value_in
+from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.jit import FAR, inlined, kernel
+from harness.geometry.kernels.lanes import (
+    bits,
+    filled,
+    first_set,
+    lane_count,
+    load,
+    minimum,
+    smallest,
+    store,
+)
 from harness.geometry.kernels.tiles import EUCLIDEAN, costs_from, padded
 
+# Lines of work, each with a value for every cluster. A barred one cannot be chosen.
+INVERSE_SIZES, BARRED, RISES = 0, 1, 2
 
-@leaf
+
+@inlined
 def _partner(
-    means: ndarray, inverse_sizes: ndarray, n: int, own: int, point: ndarray, preferred: int
+    means: ndarray, work: ndarray, n: int, own: int, point: ndarray, preferred: int
 ) -> tuple[int, float]:
     """Which of n clusters raises the sum of squares least by joining ``own``, and by how much.
 
     ``preferred`` wins a tie, or the chain could go round for ever.
     """
-    lanes, best, least = lane_count(means), preferred, FAR
+    lanes, lowest = lane_count(means), filled(means, FAR)
     for f in range(point.size):
         point[f] = means[own // lanes, f, own % lanes]
+    work[BARRED, own] = FAR
     for start in range(0, n, lanes):
-        divisors = load(inverse_sizes, (start,)) + inverse_sizes[own]
-        rises = costs_from(means, start, point, EUCLIDEAN) / divisors
-        near = ~bits(rises > least) & ((1 << min(lanes, n - start)) - 1)
-        while near:
-            lane, near = first_set(near), near & (near - 1)
-            other, rise = start + lane, value_in(rises, lane)
-            if other != own and (rise < least or (rise == least and other == preferred)):
-                best, least = other, rise
-    return best, least
+        divisors = load(work, (INVERSE_SIZES, start)) + work[INVERSE_SIZES, own]
+        rises = costs_from(means, start, point, EUCLIDEAN) / divisors + load(work, (BARRED, start))
+        store(work, (RISES, start), rises)
+        lowest = minimum(rises, lowest)
+    work[BARRED, own], least, start = 0.0, smallest(lowest), 0
+    if preferred >= 0 and work[RISES, preferred] == least:
+        return preferred, least
+    while not bits(load(work, (RISES, start)) == least):
+        start += lanes
+    return start + first_set(bits(load(work, (RISES, start)) == least)), least
 
 
-@leaf
+@inlined
 def _holds(chain: ndarray, length: int, cluster: int) -> bool:
     held = False
     for place in range(length):
@@ -43,18 +58,19 @@ def _holds(chain: ndarray, length: int, cluster: int) -> bool:
 def merges(means: ndarray, n: int) -> ndarray:
     """For each merge, a row of either side and its height. ``means`` is tiles, and is used up."""
     lanes, n_features = lane_count(means), means.shape[1]
-    found, point = np.empty((n - 1, 3)), np.empty(n_features)
-    rows, chain = np.empty(padded(means), np.int64), np.empty(n, np.int64)
-    inverse_sizes = np.empty(rows.size)
+    found, point = empty((n - 1, 3)), empty(n_features)
+    rows, chain = empty(padded(means), np.int64), empty(n, np.int64)
+    work = empty((3, rows.size))
+    inverse_sizes = work[INVERSE_SIZES]
     for i in range(rows.size):
-        rows[i], inverse_sizes[i] = i, 1.0
+        rows[i], inverse_sizes[i], work[BARRED, i] = i, 1.0, 0.0 if i < n else FAR
     length = 0
     for left in range(n, 1, -1):
         if not length:
             chain[0], length = 0, 1
         while True:
             a, previous = chain[length - 1], chain[length - 2] if length > 1 else -1
-            b, rise = _partner(means, inverse_sizes, left, a, point, previous)
+            b, rise = _partner(means, work, left, a, point, previous)
             # Rounding may lead back further. The rises along the chain are then as good as tied.
             if b == previous or _holds(chain, length, b):
                 break
@@ -70,7 +86,7 @@ def merges(means: ndarray, n: int) -> ndarray:
             means[a // lanes, f, a % lanes] += share * step
             means[b // lanes, f, b % lanes] = means[last // lanes, f, last % lanes]
         inverse_sizes[a] = share * inverse_sizes[b]
-        inverse_sizes[b], rows[b] = inverse_sizes[last], rows[last]
+        inverse_sizes[b], rows[b], work[BARRED, last] = inverse_sizes[last], rows[last], FAR
         for place in range(length):
             chain[place] = b if chain[place] == last else chain[place]
     return found
