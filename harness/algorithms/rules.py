@@ -110,7 +110,8 @@ def rule_of(partition: Partition, points: Points) -> Rule:
 
 def saved_rule(kind: str, settings: dict[str, Any], arrays: dict[str, ndarray]) -> Rule:
     """The rule that a saved model names."""
-    for rule in (Rule, *Rule.__subclasses__()):
+    rules: list[type[Rule]] = [Rule, *Rule.__subclasses__()]
+    for rule in rules:
         if rule.kind == kind:
             return rule(settings, arrays)
     raise HarnessError(f"This release has no rule '{kind}' for new rows; upgrade cluster-harness.")
