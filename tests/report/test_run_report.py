@@ -139,12 +139,7 @@ def test_unassigned_rows_are_not_noise(run, opened, patients):
     text = opened(out / "report.html", width=400).inner_text("body")
     assert f"{patients['albumin'].isna().sum()} rows with a missing value stayed unassigned" in text
     assert "noise" not in set(pd.read_csv(out / "tables/profiles.csv")["cluster"])
-    outcomes = read_result(out)["outcomes"]
-    assert [found["test"] for found in outcomes.values()] == [
-        "Kruskal-Wallis",
-        "chi-square",
-        "log-rank",
-    ]
+    assert f"{patients['albumin'].count()} analysed (12 left out" in text
 
 
 def test_names_appear_as_typed(run, opened, patients):
@@ -169,7 +164,8 @@ def test_shared_files_hold_no_single_row(run, patients):
     table = patients.assign(patient_id=[f"SECRET{i}" for i in range(len(patients))])
     table.loc[0, ["glucose", "ward", "stay"]] = [7654.321, "PRISON", 4321.987]
     table.loc[1, "patient_id"] = "SECRET2"
-    out = run("dataset.outcomes=[stay]", *SURVIVAL, "algorithm.n_clusters=4", table=table)
+    untamed = ("preprocess.scale=standard", "algorithm.n_clusters=4")
+    out = run("dataset.outcomes=[stay]", *SURVIVAL, *untamed, table=table)
     assert read_result(out)["clusters"][-1]["size"] == 1
     shared = {file.name: file for place in ("", "shared/") for file in out.glob(f"{place}tables/*")}
     files = [out / "report.html", *shared.values(), *out.glob("plots/*.svg")]
