@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from harness import algorithms, metrics
-    from harness.analysis.findings import interpret
     from harness.api import (
         Result,
         advise,
@@ -13,10 +12,12 @@ if TYPE_CHECKING:
         assign,
         bootstrap_stability,
         evaluate,
+        interpret,
         k_distances,
         rewrite_report,
         select,
     )
+    from harness.cohorts.tables import columns
     from harness.core.cohort import Cohort
     from harness.core.errors import HarnessError
 
@@ -29,6 +30,7 @@ __all__ = [
     "assess",
     "assign",
     "bootstrap_stability",
+    "columns",
     "evaluate",
     "interpret",
     "k_distances",
@@ -43,7 +45,7 @@ def __getattr__(name: str) -> Any:
         raise AttributeError(f"module 'harness' has no attribute {name!r}")
     if name in ("algorithms", "metrics"):
         return import_module(f"harness.{name}")
-    module = "harness.analysis.findings" if name == "interpret" else "harness.api"
+    module = "harness.cohorts.tables" if name == "columns" else "harness.api"
     return getattr(import_module(module), name)
 
 
