@@ -7,6 +7,7 @@ from harness.algorithms.hdbscan import HDBSCAN
 from harness.algorithms.kmeans import KMeans
 from harness.algorithms.kmedians import KMedians
 from harness.algorithms.kmedoids import KMedoids
+from harness.algorithms.latent_class import LatentClass
 from harness.algorithms.mean_shift import MeanShift
 from harness.algorithms.mixture import GaussianMixture
 from harness.algorithms.spectral import Spectral
@@ -21,6 +22,7 @@ __all__ = [
     "KMeans",
     "KMedians",
     "KMedoids",
+    "LatentClass",
     "MeanShift",
     "Spectral",
     "Traits",

@@ -3,6 +3,8 @@
 The distances are in single precision, since reading them takes most of the time.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy import ndarray
 
@@ -15,7 +17,7 @@ SCREEN = 1.0001
 
 
 @inlined
-def _total(lengths: ndarray, fallbacks: ndarray, zero: float) -> float:
+def _total(lengths: ndarray, fallbacks: ndarray, zero: Any) -> float:
     """The total distance if each row takes the shorter of the two, in the precision of ``zero``."""
     total = zero
     for i in range(lengths.size):
