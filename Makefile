@@ -2,12 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench demo ui test test-cluster lint lock
+.PHONY: bench demo ui test test-cluster test-kernels lint lock
 
-demo: .venv/ready
+demo: .venv/installed
 	$(BIN)/harness +experiment=demo -j 2
 
-ui: .venv/ready
+ui: .venv/installed
 	$(BIN)/harness ui
 
 test: lint
@@ -15,11 +15,16 @@ test: lint
 
 # As root, with the Debian packages that .ci/run installs. The daemons get a network of their own,
 # and end with the test process whatever becomes of it.
-test-cluster: .venv/dev .venv/ready
+test-cluster: .venv/dev
 	PATH="$$PATH:/usr/sbin" unshare --net --uts --pid --fork --kill-child --mount-proc \
 		sh -c '$(BIN)/pytest tests/cluster; exit $$?'
 
-lint: .venv/dev .venv/ready
+# The kernels for the oldest x86-64, with every index checked. Numba's cache ignores that setting.
+test-kernels: .venv/dev
+	NUMBA_BOUNDSCHECK=1 NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR=.venv/checked-kernels \
+		$(BIN)/pytest tests/core/test_algorithms.py tests/core/test_metrics.py
+
+lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -27,7 +32,7 @@ lint: .venv/dev .venv/ready
 
 # The OPENBLAS variables would hold the peers to an older processor's code.
 THREADS ?= 1
-bench: .venv/ready
+bench: .venv/installed
 	$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements.lock -e '.[bench]'
 	env -u OPENBLAS_CORETYPE -u OPENBLAS_L2_SIZE OMP_NUM_THREADS=$(THREADS) \
 		$(BIN)/python -m benchmarks.speed $(PARTS)
@@ -48,9 +53,4 @@ lock: .venv/bin/uv
 
 .venv/dev: .venv/installed
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c requirements.lock -e '.[dev,slurm,umap]'
-	@touch $@
-
-# Numba's cache does not notice a change in a kernel that another one calls.
-.venv/ready: .venv/installed $(wildcard harness/geometry/kernels/*.py)
-	@rm -rf harness/geometry/kernels/__pycache__
 	@touch $@

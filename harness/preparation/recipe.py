@@ -12,8 +12,8 @@ from numpy import ndarray
 from harness.core.errors import HarnessError
 from harness.core.measured import Measured
 from harness.core.protocol import Preparation
+from harness.geometry.components import principal_axes
 from harness.geometry.points import LARGEST_VALUE, Points
-from harness.preparation.components import principal_axes
 from harness.preparation.tails import learn_tails, tame
 from harness.preparation.ties import is_coded
 

@@ -14,8 +14,8 @@ from scipy.sparse import csr_array
 
 from harness.core.labels import NOISE, cluster_sizes, number_by_size
 from harness.geometry import kernels
+from harness.geometry.components import leading_scores
 from harness.geometry.points import Points
-from harness.preparation.components import leading_scores
 from harness.preparation.ties import blurred, rows_without_copies
 
 
@@ -168,7 +168,7 @@ def _positions(coordinates: ndarray, labels: ndarray, sizes: ndarray) -> ndarray
     parts = [(part := coordinates[rows]) - part.sum(axis=0) / len(rows) for rows in members]
     axes = np.linalg.eigh([part.T @ part for part in parts])[1][:, :, -1]
     for rows, part, axis in zip(members, parts, axes, strict=True):
-        positions[rows[(part @ axis).argsort()]] = np.arange(0.5, len(rows)) / len(rows)
+        positions[rows[(part @ axis).argsort(kind="stable")]] = np.arange(0.5, len(rows)) / len(rows)
     return positions.clip(0.25, 0.75)
 
 

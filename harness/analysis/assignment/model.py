@@ -9,7 +9,7 @@ from harness.algorithms.rules import Rule, rule_of
 from harness.algorithms.traits import traits_of
 from harness.core.labels import NOISE, number_by_size
 from harness.core.partition import Partition
-from harness.geometry.points import Points
+from harness.geometry.points import MATRIX_ROWS, Points
 from harness.preparation import Recipe
 from harness.preparation.ties import first_copies
 
@@ -54,7 +54,10 @@ class Model:
         cls, recipe: Recipe, points: Points, sample: Points, partition: Partition
     ) -> tuple["Model", Placement]:
         """The model for a partition of ``sample``, and its placement of all of ``points``."""
-        lengths = sample.neighbours(1)[1]
+        if len(sample) <= MATRIX_ROWS:
+            lengths = sample.neighbours(1)[1]
+        else:
+            lengths = sample.nearest_to(sample.sample(MATRIX_ROWS, 0).X, 2)[1][:, 1]
         spacing = np.quantile(lengths, 0.99) or sample.sample(1000, 0).distance_quantile(0.0)
         noisy = traits_of(partition.estimator).makes_noise or partition.noise_fraction > 0
         rule = rule_of(partition, sample)
@@ -95,7 +98,7 @@ class Model:
         if self.makes_noise:
             labels[remote] = NOISE
         if shares is not None:
-            shares = shares[:, np.argsort(self.numbering)[-self.n_clusters :]]
+            shares = shares[:, np.argsort(self.numbering, kind="stable")[-self.n_clusters :]]
         return Placement(np.append(self.numbering, NOISE)[labels], shares, nearest, remote)
 
     def unfamiliar(self, X: ndarray, placed: Placement) -> ndarray:

@@ -11,8 +11,8 @@ from harness.analysis.verdict.population import Population, normal_quantiles
 from harness.core.seeds import generator
 from harness.core.threads import parallel_map
 from harness.geometry import kernels
+from harness.geometry.components import leading_scores
 from harness.geometry.points import Layout, Points
-from harness.preparation.components import leading_scores
 
 MAX_ROWS = 10_000  # A group of 0.5% keeps about 50 rows.
 COMPONENTS = 10

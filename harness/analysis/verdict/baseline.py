@@ -10,9 +10,9 @@ from harness.analysis.stability import bootstrap
 from harness.analysis.verdict.population import MAX_COLUMNS, Population
 from harness.core.seeds import derive_seed, generator
 from harness.core.threads import parallel_map
+from harness.geometry.components import leading_scores
 from harness.geometry.points import Points
 from harness.metrics.internal import separation
-from harness.preparation.components import leading_scores
 
 DRAWS = 10
 # Past this many clusters the comparison says little and costs much.

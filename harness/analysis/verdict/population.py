@@ -8,7 +8,7 @@ from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 from harness.geometry import kernels
-from harness.preparation.components import leading_scores
+from harness.geometry.components import leading_scores
 from harness.preparation.ties import LEVELS, rows_without_copies, untied
 
 # A wider table is replaced by its leading components.
