@@ -11,6 +11,7 @@ import pandas as pd
 from numpy import ndarray
 
 from harness.analysis.choice import Choice
+from harness.analysis.flags import followed_gaps
 from harness.analysis.outcomes.compare import SURVIVAL, compare_outcomes, labelled
 from harness.analysis.outcomes.comparisons import Comparison
 from harness.analysis.profiles.clusters import cluster_names, profile_table
@@ -55,6 +56,7 @@ class Findings:
     silhouette_interval: tuple[float, float] | None
     clusters: tuple[Cluster, ...]
     flags: tuple[Flag, ...]
+    followed_gaps: dict[int, list[str]]
     seconds: dict[str, float]
     profiles: pd.DataFrame
     other_profiles: pd.DataFrame
@@ -158,6 +160,7 @@ def interpret(result: Result) -> Findings:
     cohort, used = result.cohort, result.prepared.used
     groups = described_groups(result.labels, used)
     profiles = profile_table(cohort.features, used, groups)
+    flagged = any(flag.code == "follows_missingness" for flag in result.flags)
     steps = column_steps(result.prepared.recipe)
     return Findings(
         n_rows=len(used),
@@ -178,6 +181,7 @@ def interpret(result: Result) -> Findings:
         silhouette_interval=result.scores.silhouette_interval,
         clusters=result.clusters,
         flags=result.flags,
+        followed_gaps=followed_gaps(cohort.features[used], result.labels[used]) if flagged else {},
         seconds=result.seconds,
         profiles=profiles,
         other_profiles=_other_profiles(cohort, used, groups),

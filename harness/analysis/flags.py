@@ -39,10 +39,20 @@ def cluster_flags(sizes: ndarray, silhouettes: ndarray, jaccards: ndarray) -> It
 
 
 def missingness_flags(features: pd.DataFrame, labels: ndarray) -> Iterator[Flag]:
-    """A cluster that is largely the rows in which one column was imputed."""
+    for number, names in followed_gaps(features, labels).items():
+        columns = ", ".join(f"'{name}'" for name in names[:5])
+        yield Flag(
+            "follows_missingness",
+            f"Cluster {number} largely follows which rows lack {columns}; "
+            "compare with preprocess.impute=complete.",
+        )
+
+
+def followed_gaps(features: pd.DataFrame, labels: ndarray) -> dict[int, list[str]]:
+    """Each cluster that is largely the rows that lack a value, with the columns concerned."""
     shares = cluster_sizes(labels) / len(labels)
     if len(shares) < 2:
-        return
+        return {}
     followed: dict[int, list[str]] = {}
     for name in features.columns[features.isna().sum() >= 3]:
         missing = features[name].isna().to_numpy()
@@ -50,10 +60,5 @@ def missingness_flags(features: pd.DataFrame, labels: ndarray) -> Iterator[Flag]
         both = np.bincount(labels[missing] - NOISE, minlength=len(shares) + 1)[1:] / len(labels)
         phi = (both - shares * rate) / np.sqrt(shares * (1 - shares) * rate * (1 - rate))
         if phi.max() >= FOLLOWS:
-            followed.setdefault(int(phi.argmax()), []).append(f"'{name}'")
-    for number, names in followed.items():
-        yield Flag(
-            "follows_missingness",
-            f"Cluster {number} largely follows which rows lack {', '.join(names[:5])}; "
-            "compare with preprocess.impute=complete.",
-        )
+            followed.setdefault(int(phi.argmax()), []).append(name)
+    return followed

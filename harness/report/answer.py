@@ -111,6 +111,8 @@ def _partition(found: Findings) -> str:
         rows = f"{found.n_used:,} of the {found.n_rows:,} rows"
     noise = f", leaving {found.n_noise:,} ({percent(found.n_noise / found.n_used)}) as noise"
     noise *= bool(found.n_noise)
+    if found.choice.trials and found.choice.best is None:
+        return f"No setting gave a usable partition, so {rows} are reported as one group."
     if k < 2:
         return f"{method} found {'one' if k else 'no'} cluster in {rows}{noise}."
     caution = f" Any cloud of points can be divided so. {CAUTION}" * found.strata
@@ -180,6 +182,8 @@ def _trust(found: Findings, cluster: Cluster) -> str:
         return "Only stray rows"
     if jaccard is not None and jaccard < DOUBTFUL:
         return "Dissolves on resampling"
+    if gaps := found.followed_gaps.get(cluster.number):
+        return f"Largely the rows that lack {joined(map(found.label, gaps), 3)}"
     shifts = jaccard is not None and jaccard < STABLE
     if found.strata:
         repeats = "Not resampled" if jaccard is None else "Shifts" if shifts else "Reproducible"

@@ -1,7 +1,7 @@
 """Figures of boxes and text, written straight as SVG in a hundredth of Matplotlib's time."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from unicodedata import east_asian_width
 
 import numpy as np
@@ -59,10 +59,10 @@ def heat_map(
     )
 
 
-def distributions(shapes: Mapping[str, list[Shape]]) -> Markup:
+def distributions(shapes: Sequence[tuple[str, list[Shape]]]) -> Markup:
     """A histogram over a box plot for each column, with its transformed twin beside it."""
     across = PAGE_WIDTH // PANEL_WIDTH
-    stages = [(name, *stage) for name, own in shapes.items() for stage in enumerate(own)]
+    stages = [(name, *stage) for name, own in shapes for stage in enumerate(own)]
     panels = [
         {
             "x": place % across * PANEL_WIDTH + 10,

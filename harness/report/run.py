@@ -109,9 +109,12 @@ def _data_part(found: Findings, description: Description) -> _DataPart:
     columns, correlations = description.columns, description.correlations
     files = {"tables/features.csv": csv_text(published(columns))}
     if description.shapes:
-        files["plots/distributions.svg"] = drawings.distributions(description.shapes)
+        files["plots/distributions.svg"] = drawings.distributions(
+            [(found.label_with_unit(name), shapes) for name, shapes in description.shapes.items()]
+        )
     if len(correlations) > 1:
-        files["plots/correlations.svg"] = drawings.heat_map(correlations, 1, "Spearman correlation")
+        labelled = correlations.rename(index=found.label, columns=found.label)
+        files["plots/correlations.svg"] = drawings.heat_map(labelled, 1, "Spearman correlation")
         named = correlations.round(3).reset_index(names="feature", allow_duplicates=True)
         files["tables/correlations.csv"] = csv_text(named)
     roles: dict[tuple[str, str], list[str]] = {}

@@ -100,19 +100,27 @@ def _lines(found: Findings, levels: Levels) -> Iterator[Line]:
 
     def counts(level: str) -> list[str]:
         return [
-            f"{fixed(row.count, 0)} ({percent(row.share)})" if row.share == row.share else DASH
+            f"{fixed(row.count, 0)} ({percent(row.share)})"
+            if row.share == row.share
+            else _absent(row)
             for row in levels[level]
         ]
 
     if not named:
         yield line("", *_numbers(first))
-    elif (
-        len(named) <= 2
-    ):  # The second level is "yes", "1" or "true", and the first follows from it.
+    elif _yes_or_no(levels):
         yield line(named[-1], "n (%)", counts(named[-1]))
     else:
         yield line("", "n (%)", [""] * len(groups))
         yield from (line(level, "", counts(level)) for level in named)
+
+
+def _yes_or_no(levels: Levels) -> bool:
+    """Whether the last level, such as "yes", "1" or "true", says all."""
+    overall = [rows[0] for rows in levels.values()]
+    return len(overall) == 1 or (
+        len(overall) == 2 and sum(r.count for r in overall) == overall[0].n
+    )
 
 
 def _numbers(rows: list[Any]) -> tuple[str, list[str]]:
@@ -130,9 +138,13 @@ def _numbers(rows: list[Any]) -> tuple[str, list[str]]:
     return summary, [
         form.format(*(fixed(value, min(max(places), own + 2)) for value in cell))
         if cell[0] == cell[0]
-        else DASH
-        for cell, own in zip(values, places, strict=True)
+        else _absent(row)
+        for row, cell, own in zip(rows, values, places, strict=True)
     ]
+
+
+def _absent(row: Any) -> str:
+    return "withheld" if row.n else DASH
 
 
 def _places(centre: float, spread: float) -> int:
@@ -148,7 +160,7 @@ def _shifts(found: Findings, variables: dict[str, Levels]) -> pd.DataFrame:
     shown = [
         levels[level]
         for levels in variables.values()
-        for level in ([""] if "" in levels else list(levels)[-1 if len(levels) <= 2 else 0 :])
+        for level in ([""] if "" in levels else list(levels)[-1 if _yes_or_no(levels) else 0 :])
     ]
     shifts = pd.DataFrame(
         [{row.cluster: row.shift for row in rows} for rows in shown],

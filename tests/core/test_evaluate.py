@@ -108,7 +108,8 @@ def test_degenerate_partitions(labels, code):
 def test_a_stray_row_cannot_win_the_search():
     X, truth = blobs(0, k=2)
     X[0] = 500
-    result = harness.evaluate(X, "kmeans", truth, protocol=NO_RESAMPLES)
+    untamed = {"scale": "standard"}
+    result = harness.evaluate(X, "kmeans", truth, preprocess=untamed, protocol=NO_RESAMPLES)
     assert result.clustering.search.trials[0].defect.code == "stray_split"
     assert result.metrics["ari"] > 0.95
     assert "tiny_cluster" in codes(result)

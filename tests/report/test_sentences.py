@@ -95,3 +95,20 @@ def test_a_straight_curve_has_no_elbow(shape):
     assert harness.advise(noise, n_references=0).elbow_k is None
     noise[:, :12] += 3 * np.repeat(np.eye(3), 4, axis=1)[np.arange(len(noise)) % 3]
     assert harness.advise(noise, n_references=0).elbow_k == 3
+
+
+def test_a_cluster_of_imputed_rows_does_not_hold_up(evaluate):
+    table = pd.DataFrame(blobs(0, k=2)[0], columns=list("abc"))
+    table.loc[::2, "b"] = np.nan
+    trust = {appraisal.trust for appraisal in words(evaluate(table, n_clusters=2))[0].appraisals}
+    assert "Largely the rows that lack b" in trust
+
+
+def test_latent_classes_get_their_table_and_impute_nothing(evaluate, patients):
+    result = evaluate(patients[["crp", "albumin", "glucose", "ward"]], "latent_class")
+    fits = harness.interpret(result).choice.classes
+    assert [fit.n_classes for fit in fits] == list(range(1, len(fits) + 1))
+    (used,) = (fit for fit in fits if fit.used)
+    assert used == min(fits, key=lambda fit: fit.bic)
+    assert used.smallest == pytest.approx(result.clusters[-1].size / len(patients))
+    assert "12 missing values (2%) out of the likelihood" in words(result)[1]

@@ -88,3 +88,15 @@ def test_names_labels_and_units_need_no_refit(evaluate, patients, tmp_path, open
         harness.rewrite_report(tmp_path, names={3: "x"})
     with pytest.raises(harness.HarnessError, match="Did you mean 'albumin'"):
         harness.rewrite_report(tmp_path, units={"albumen": "g/L"})
+
+
+def test_levels_keep_their_order_and_a_rare_one_makes_no_yes_or_no(evaluate, two_scales):
+    grades = pd.Categorical.from_codes(
+        np.r_[np.arange(60) % 2, [2] * 50], ["mild", "bad", "dire"], True
+    )
+    site = ["c"] * 2 + ["a", "b"] * 54
+    result = evaluate(two_scales.assign(grade=grades, site=site), n_clusters=2)
+    assert list(printed(result).index[2:]) == [
+        "grade", "grade = mild", "grade = bad", "grade = dire", "site", "site = a", "site = b",
+    ]  # fmt: skip
+    assert "high grade" in harness.interpret(result).names[1]

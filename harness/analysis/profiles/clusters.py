@@ -9,6 +9,7 @@ from numpy import ndarray
 from harness.analysis.profiles.description import column_summary
 from harness.analysis.profiles.disclosure import (
     LEAST_ROWS,
+    MOST_CLUSTERS,
     OTHER_LEVELS,
     Groups,
     decimals_for,
@@ -72,7 +73,7 @@ def cluster_names(
     return tuple(
         ", ".join(words.get(cluster, ["near the overall means"]))
         if cluster in described
-        else "too small to describe"
+        else ("too small to describe" if int(cluster) < MOST_CLUSTERS else "not described")
         for cluster in map(str, range(n_clusters))
     )
 
