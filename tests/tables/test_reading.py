@@ -1,12 +1,17 @@
 """However a table is saved, it comes back the same, or the message names the cause."""
 
+from pathlib import Path
+
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyreadstat
 import pytest
 
 from harness.cohorts.tables import cohort_from_frame, load_table, table
 from harness.core.errors import HarnessError
+
+SAVED = Path(__file__).parent / "saved"
 
 
 @pytest.fixture(params=[30, 300], ids=["short", "long"])
@@ -58,8 +63,21 @@ def test_text_dialects(tmp_path, frame, options):
         lambda lines: [*lines, "Total,180.5,900000,,15"],
         lambda lines: [*lines, "", "Source: the laboratory system"],
         lambda lines: [line + "," for line in lines],
+        lambda lines: ["#Id,Glucose,Count,Site,Smoker", "#1,1,1,1,1", *lines],
+        lambda lines: [*["!note\tone; two"] * 150, *lines, "!table_end"],
+        lambda lines: [*lines[:9], "# second day, ward 4", "// checked,,,,", *lines[9:]],
+        lambda lines: [*lines[:9], lines[0], *lines[9:], "(300 rows)"],
+        lambda lines: [*lines, "END,,,,"],
+        lambda lines: [lines[0], "string,numeric,numeric,string,numeric", *lines[1:]],
+        lambda lines: [
+            lines[0],
+            "Who,Fasting,Count,Where,Ever",
+            "<chr>,<dbl>,<dbl>,<chr>,<dbl>",
+            *lines[1:],
+        ],
+        lambda lines: [lines[0], "--,----,---,--,--", *lines[1:]],
+        lambda lines: ["# export", "#" + lines[0], *lines[1:]],
     ],
-    ids=["title", "details", "groups", "units", "gaps", "commas", "total", "footnote", "margin"],
 )
 def test_surroundings_are_skipped(tmp_path, frame, edit):
     lines = edit(frame.to_csv(index=False).splitlines())
@@ -71,6 +89,7 @@ WRITERS = {
     "xlsx": lambda frame, path: frame.to_excel(path, index=False, startrow=2, startcol=1),
     "parquet": lambda frame, path: frame.set_index("patient_id").to_parquet(path),
     "sav": pyreadstat.write_sav,
+    "zsav": lambda frame, path: pyreadstat.write_sav(frame, path, compress=True),
     "dta": pyreadstat.write_dta,
     "xpt": pyreadstat.write_xport,
 }
@@ -80,8 +99,37 @@ WRITERS = {
 def test_other_formats(tmp_path, frame, suffix):
     WRITERS[suffix](frame, path := tmp_path / f"a.{suffix}")
     assert_same(path, frame)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 3 // 4 // 80 * 80])
+    with pytest.raises(HarnessError, match=r"Cannot read|cut short"):
+        load_table(path)
     path.write_bytes(b"not this format")
     with pytest.raises(HarnessError, match="Cannot read"):
+        load_table(path)
+
+
+@pytest.mark.parametrize("suffix", ["xls", "xlsb", "ods", "sas7bdat", "por"])
+def test_formats_that_other_programs_wrote(tmp_path, suffix):
+    frame = pd.read_csv(SAVED / "cohort.csv", dtype={"ID": str})
+    path = SAVED / f"cohort.{suffix}"
+    if suffix == "por":
+        pyreadstat.write_por(frame, path := tmp_path / path.name)
+    cohort = load_table(path)
+    pd.testing.assert_frame_equal(cohort.features, cohort_from_frame(frame).features)
+    assert cohort.ids.tolist() == frame["ID"].tolist()
+    (cut := tmp_path / f"cut.{suffix}").write_bytes(path.read_bytes()[: -path.stat().st_size // 3])
+    with pytest.raises(HarnessError, match=r"Cannot read|cut short"):
+        load_table(cut)
+
+
+def test_a_stray_cell_is_skipped_or_refused_before_the_sheet_is_built(tmp_path, frame):
+    frame.to_excel(path := tmp_path / "a.xlsx", index=False)
+    book = openpyxl.load_workbook(path)
+    book.active["K900"] = "x"
+    book.save(path)
+    assert_same(path, frame)
+    book.active["ZZ5000"] = "x"
+    book.save(path)
+    with pytest.raises(HarnessError, match="row 5,000 and column 702"):
         load_table(path)
 
 
@@ -113,6 +161,7 @@ def test_an_odd_last_row_of_a_long_file_is_kept(tmp_path, row, value):
         ("", "is empty"),
         ("a,b\n", "no data rows"),
         ("a,b\n1,2\n3,4,5\n6,7\n", "Line 3 has 3 cells"),
+        ("a,b,c\n1,2,5\n3,4,7\n6,7", "cut short"),
         ('a,b\n1,x\n3,"y\n6,z\n', "never closed"),
         ("a;b\n1.234;2\n5.678;3\n", r"dataset\.decimal"),
         ("a,b\n1,2\n3,about 4\n5,6\n7,8\n", "Column 'b', row 2"),

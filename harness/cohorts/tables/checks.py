@@ -84,8 +84,8 @@ def _sentinels(values: np.ndarray, extremes: tuple[float, float]) -> list[int]:
 
 def _wild_rows(values: np.ndarray, extremes: tuple[float, float]) -> np.ndarray:
     """Rows beyond the 10th or 90th percentile by WILD_SPREADS times the distance between them."""
-    sample = values[:: len(values) // 5000 | 1]
-    sample = np.sort(sample[~np.isnan(sample)])
+    sample = np.sort(values[:: len(values) // 5000 | 1])
+    sample = sample[: sample.searchsorted(np.nan)]
     if tenth := len(sample) // 10:
         low, high = float(sample[tenth]), float(sample[-1 - tenth])
         reach = WILD_SPREADS * (high - low)

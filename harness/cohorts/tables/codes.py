@@ -59,7 +59,7 @@ def find_codes(
     suspects = [
         (name, suspect)
         for name, values in columns.items()
-        if not CODES.isdisjoint(ranges[name])
+        if _ends_in_code(*ranges[name])
         for suspect in _suspects(values)
     ]
     items = {name: suspect for name, suspect in suspects if suspect.is_one_digit}
@@ -88,6 +88,10 @@ def find_codes(
         if evidence == Evidence.CLEAR:
             found[name] = (*found.get(name, ()), *suspect.codes)
     return found
+
+
+def _ends_in_code(low: float, high: float) -> bool:
+    return (low < 0 and low in CODES) or (high > 0 and high in CODES)
 
 
 def _question(name: str, suspect: Suspect) -> HarnessError:

@@ -78,7 +78,7 @@ def several_answers(present: Sequence[str]) -> Literal["yes", "maybe", "no"]:
 
 def may_list_answers(cells: Sequence[str]) -> bool:
     """Whether the commas in these cells could part codes, and so show no decimal mark."""
-    if not any("," in cell for cell in cells):
+    if "," not in "".join(cells):
         return False
     present = answered(cell.strip() for cell in cells)
     return all(map(CODE_LIST.fullmatch, present)) and several_answers(present) != "no"

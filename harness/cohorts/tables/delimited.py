@@ -5,8 +5,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from itertools import islice, zip_longest
+from itertools import compress, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -123,7 +124,9 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, list[Flag]]:
         "If letters look wrong, set dataset.encoding."
     )
     guessed = not (encoding or match.encoding.startswith("utf"))
-    return match.output(), [Flag("encoding_guessed", message)] * guessed
+    return data if match.encoding == "utf_8" else match.output(), [
+        Flag("encoding_guessed", message)
+    ] * guessed
 
 
 def _head(data: bytes, reading: Reading) -> list[str]:
@@ -148,7 +151,7 @@ def _text_columns(
 ) -> list[bool]:
     """Which columns must stay text: all but those that start with plain numbers and are no ids."""
     names, _ = unique_names(layout.names)
-    id_name = None if reading.id is None else Finder(names).get(reading.id)
+    id_name = Finder(names).get(reading.id)
 
     def is_text(name: str, head: tuple[str, ...]) -> bool:
         cells = set(head).difference(NULLS)
@@ -169,28 +172,27 @@ def _cells(
 ) -> pd.DataFrame | None:
     """None if the rows differ in width. A column that is not all numbers stays text."""
     names = [str(at) for at in range(len(is_text))]
-    try:
-        table = pyarrow.csv.read_csv(
-            pa.BufferReader(data),
-            pyarrow.csv.ReadOptions(
-                column_names=names, skip_rows=skip, block_size=max(1 << 20, 2000 * len(names))
-            ),
-            pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in data),
-            pyarrow.csv.ConvertOptions(
-                column_types={
-                    n: pa.large_string() for n, text in zip(names, is_text, strict=True) if text
-                },
-                null_values=NULLS,
-                true_values=[],
-                false_values=[],
-                # While the mark is in doubt, no cell with either of them is converted.
-                decimal_point=notation.decimal if notation.certain else "\x01",
-                check_utf8=False,
-            ),
-        )
-    except pa.ArrowInvalid:
-        return None
-    return table.to_pandas()
+    text = {name: pa.large_string() for name in compress(names, is_text)}
+    # Arrow takes three times as long over a wide table if it must find the types itself.
+    for numbers in dict.fromkeys(names[1:], pa.float64()), {}:
+        with suppress(pa.ArrowInvalid):
+            return pyarrow.csv.read_csv(
+                pa.BufferReader(data),
+                pyarrow.csv.ReadOptions(
+                    column_names=names, skip_rows=skip, block_size=max(1 << 20, 2000 * len(names))
+                ),
+                pyarrow.csv.ParseOptions(delimiter=separator, newlines_in_values=b'"' in data),
+                pyarrow.csv.ConvertOptions(
+                    column_types=numbers | text,
+                    null_values=NULLS,
+                    true_values=[],
+                    false_values=[],
+                    # While the mark is in doubt, no cell with either of them is converted.
+                    decimal_point=notation.decimal if notation.certain else "\x01",
+                    check_utf8=False,
+                ),
+            ).to_pandas()
+    return None
 
 
 def _lines(data: bytes) -> Iterable[str]:

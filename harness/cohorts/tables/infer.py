@@ -65,7 +65,17 @@ def words_of(name: str) -> str:
 def has_id_name(name: str) -> bool:
     """Whether the name alone could belong to an identifier."""
     words = words_of(name)
-    return any(pattern.fullmatch(words) for pattern in (ID_NAME, WEAK_ID_NAME, UNNAMED))
+    return bool(
+        ID_NAME.fullmatch(words) or WEAK_ID_NAME.fullmatch(words) or UNNAMED.fullmatch(words)
+    )
+
+
+def names_a_patient(name: str) -> bool:
+    """Whether the name leaves no doubt that it is a patient's id."""
+    words = words_of(name)
+    return bool(
+        ID_NAME.fullmatch(words) and (PATIENT_NAME.fullmatch(words) or RECORD_NAME.fullmatch(words))
+    )
 
 
 def is_dates(present: list[str]) -> bool:
@@ -104,10 +114,10 @@ def is_date_numbers(words: str, values: np.ndarray) -> bool:
     return DATE_NAME.fullmatch(words) is not None and np.median(values) > 10_000
 
 
-def numeric_id_sign(words: str, column: Cells, values: np.ndarray) -> str | None:
+def numeric_id_sign(words: str, column: Cells, values: np.ndarray, span: float) -> str | None:
     """Why these whole numbers identify rows, if they do. Being all different is not enough."""
     count = len(values)
-    if np.ptp(values) == count - 1 and are_distinct(values):
+    if span == count - 1 and are_distinct(values):
         # Ages 20 to 59 are consecutive too; a counter starts at 0, 1 or a high number.
         start = values.min()
         in_order = bool((values[1:] > values[:-1]).all())

@@ -24,6 +24,7 @@ from harness.core.flag import Flag
 from harness.core.text import counted
 
 HEAD_ROWS = 100
+COLUMNS_SEEN = 300
 MARKED = re.compile(r"[#!^]|//|%(?!\w)|\*\*")
 # Not an id such as #12, nor a spreadsheet's error.
 COMMENT = re.compile(r"(?:[#!]|//)(?:$|\s*[^\s\dA-Z]|\s+\D|[A-Z][a-z])")
@@ -98,7 +99,7 @@ def empty_rows(body: pd.DataFrame) -> np.ndarray:
     """The positions of rows in which every cell is blank."""
     empty = np.arange(len(body))
     # Numeric columns are the quickest to rule rows out.
-    for at in np.argsort([dtype.kind == "O" for dtype in body.dtypes], kind="stable"):
+    for at in np.argsort([dtype.kind == "O" for dtype in body.dtypes.tolist()], kind="stable"):
         if not len(empty):
             break
         column = body.iloc[:, at]
@@ -121,7 +122,9 @@ def find_layout(head: Sequence[Sequence[object]], reading: Reading) -> Layout:
     below = used[len(marked) :] or used
     if not reading.header:
         return _without_header(rows, below, used, reading)
-    later = [rows[at] for at in below[len(below) // 2 :][-20:] if not is_comment(rows[at])]
+    later = [
+        rows[at][:COLUMNS_SEEN] for at in below[len(below) // 2 :][-20:] if not is_comment(rows[at])
+    ]
     numeric = _numeric_columns(later)
     if reading.header is not True:
         if (at := reading.header - 1) not in used:
@@ -259,7 +262,7 @@ def _recurs(row: list[str], below: list[list[str]]) -> bool:
 
 def _is_summary(body: pd.DataFrame, at: int) -> bool:
     """A lone footnote, or a row whose only word is a "Total" that its column has not used."""
-    cells = [spell(cell).strip() for cell in body.iloc[at]]
+    cells = [spell(cell).strip() for cell in body.iloc[at, :COLUMNS_SEEN]]
     words = [(column, cell) for column, cell in enumerate(cells) if _is_word(cell)]
     if len(words) != 1:
         return False

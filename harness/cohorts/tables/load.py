@@ -61,6 +61,7 @@ def cohort_from_frame(frame: pd.DataFrame, *, name: str = "table", **roles: Any)
     numbered = index.dtype.kind in "iu" and index.name is None
     own = not index.equals(pd.RangeIndex(len(frame))) and (index.is_unique or not numbered)
     if own and not numbered and wanted.transpose is None and wanted.features is None:
+        shapes.refuse_matrix(frame)
         labelled = frame.iloc[:, :200].reset_index(allow_duplicates=True)
         shapes.refuse_samples_in_columns(
             labelled.set_axis(unique_names(labelled.columns)[0], axis=1)
@@ -160,8 +161,9 @@ def _cohort(name: str, table: Table, roles: Roles, decimal: str | None) -> Cohor
         table, roles = _reshaped(table, roles)
         names, flags = _names(table)
     elif roles.features is None:
-        excluded = {finder.get(column) for column in as_list(roles.exclude)}
-        shapes.refuse_repeating_rows(frame, finder.get(roles.id), excluded)
+        others = roles.exclude, roles.truth, roles.outcomes, roles.covariates, roles.treatment
+        unused = {finder.get(column) for role in others for column in as_list(role)}
+        shapes.refuse_repeating_rows(frame, finder.get(roles.id), unused)
     sources, declared = sources_of(table, names, roles, decimal)
     cohort = split_columns(name, sources, declared)
 

@@ -68,6 +68,8 @@ class Finder:
         return alike[0] if len(alike) == 1 else None
 
     def get(self, wanted: object) -> str | None:
+        if wanted is None:
+            return None
         name = tidy(wanted)
         placed = name.isdecimal() and 1 <= int(name) <= len(self.names)
         return self.by_name(name) or (self.names[int(name) - 1] if placed else None)

@@ -112,8 +112,8 @@ def read_numbers(column: Cells, marks: Marks, notation: Notation) -> Numbers:
         if absent:
             fate[np.isin(values, absent) & (fate == READ)] = reason
             values[fate == reason] = np.nan
-    infinite = np.flatnonzero(np.isinf(values))
-    values[infinite] = np.nan
+    if len(infinite := np.isinf(values).nonzero()[0]):
+        values[infinite] = np.nan
     return Numbers(values, fate, infinite, decimal)
 
 

@@ -24,7 +24,6 @@ from harness.cohorts.tables.numbers import (
     AMBIGUOUS,
     AT_LIMIT,
     DECLARED,
-    READ,
     STRAY,
     UNANSWERED,
     Notation,
@@ -42,6 +41,7 @@ from harness.core.text import counted
 BINARY_CODES = ((0, 1), (1, 2), (-1, 1))
 AT_LIMIT_NOTE = "beyond a detection limit (< or >) set to the limit itself"
 NO_ANSWER_NOTE = "with a code or word for no answer, counted as missing"
+FREE_TEXT = Parsed("text", "free text, or too many different values for categories")
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,7 +114,8 @@ class Source:
         if not wanted and infer.is_design_name(words, self.about.label):
             return Parsed("design", infer.DESIGN)
         if self.about.value_labels:
-            return self._scaled()
+            labelled = self._scaled()
+            return labelled if len(labelled.levels) <= infer.MAX_LEVELS else FREE_TEXT
         if is_stored_as_numbers(self.cells):
             return self._from_numbers(words, self.numeric())
         if not (present := self._present):
@@ -123,7 +124,9 @@ class Source:
             return Parsed("date", "dates or times")
         if len(set(present)) <= 2 * MAX_STEPS and (scale := self._scaled()).is_ordinal:
             return scale
-        if not infer.has_id_name(words) and are_quantities(answered(present)):
+        # Beside a few doses, "none" is one more of them, and not a missing number.
+        doses = len(set(present)) <= MAX_STEPS and "none" in map(str.lower, present)
+        if not (doses or infer.has_id_name(words)) and are_quantities(answered(present)):
             return self.numeric()
         if not isinstance(self.cells.dtype, pd.CategoricalDtype) and self._are_numbers(present):
             numbers = read_numbers(self.column, self.marks, self.notation)
@@ -133,13 +136,13 @@ class Source:
         if not wanted and infer.is_text_id(words, present):
             return Parsed("id", "identifier, by its distinct codes")
         if infer.is_free_text(words, present):
-            return Parsed("text", "free text, or too many different values for categories")
+            return FREE_TEXT
         return self.categorical()
 
     def _scaled(self) -> Parsed:
         """Categories, in order if they are the steps of a scale."""
         parsed = self.categorical()
-        order = order_of(parsed.levels, infer.words_of(self.name))
+        order = order_of(self.about.levels or parsed.levels, infer.words_of(self.name))
         return replace(parsed, values=in_order(parsed.values, order)) if order else parsed
 
     def _in_order(self, values: pd.Series) -> pd.Series:
@@ -198,23 +201,23 @@ class Source:
             return Parsed("categorical", _joined("binary", parsed.note), binary, parsed.rows)
         if words == "wanted" or low == high:
             return parsed
-        if sign := infer.numeric_id_sign(words, self.cells, known):
+        if sign := infer.numeric_id_sign(words, self.cells, known, high - low):
             return Parsed("id", sign)
         if infer.is_counter(known, low, high):
             return Parsed("design", "a counter that restarts")
-        if infer.are_serial_days(known):
+        if low > 1000 and infer.are_serial_days(known):
             return Parsed("date", "a spreadsheet's day numbers; list under dataset.features if not")
         note, doubts = parsed.note, parsed.doubts
         if high - low < 7 and abs(low) <= 3:
             note = _joined(note, "few whole numbers: list under dataset.categorical if codes")
-        if infer.could_be_id(known):
+        if low >= 1000 and infer.could_be_id(known):
             doubts += ("possible_id",)
         same = (note, doubts) == (parsed.note, parsed.doubts)
         return parsed if same else replace(parsed, note=note, doubts=doubts)
 
     def _accept(self, numbers: Numbers, unit: str) -> Parsed:
         rows, notes = {}, ["the unit was taken off the cells"] * bool(unit)
-        if numbers.fate.max() > READ or len(numbers.infinite):
+        if np.count_nonzero(numbers.fate) or len(numbers.infinite):
             self._refuse(numbers)
             for code, at, what in (
                 ("detection_limits", numbers.rows(AT_LIMIT), AT_LIMIT_NOTE),

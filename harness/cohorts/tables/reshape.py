@@ -91,10 +91,10 @@ def pivoted(table: Table, id: Name | None, columns: tuple[Name, Name]) -> tuple[
     kept, dropped, variables = {}, [], dict(table.variables)
     for name in (name for name in others if name != key):
         text = text_of(frame[name]).replace("", np.nan)
-        if 2 * sum(map(is_unit, text.dropna().unique())) > text.nunique() or words_of(name) in (
-            "unit",
-            "units",
-        ):
+        found = text.dropna().unique()
+        # F and M are units too.
+        units = sum(len(cell) > 1 and is_unit(cell) for cell in found) > len(found) / 2
+        if units or words_of(name) in ("unit", "units"):
             variables |= _units(tests, text)
         elif text.groupby(ids).nunique().max() <= 1:
             kept[name] = frame[name].mask(text.isna()).groupby(ids, sort=False).first()

@@ -65,6 +65,7 @@ class Declared:
         self.ordinal = {k: as_list(v) for k, v in self._by_column(roles.ordinal, "ordinal").items()}
         self.outcomes = self._many(roles.outcomes, "outcomes")
         self.covariates = self._many(roles.covariates, "covariates")
+        self.wanted = {*self.features, *self.categorical, *self.outcomes, *self.covariates}
         self.treatment = self._one(roles.treatment, "treatment")
         self.labels = {k: tidy(v) for k, v in self._by_column(roles.labels, "labels").items()}
         self.units = {k: tidy(v) for k, v in self._by_column(roles.units, "units").items()}

@@ -20,7 +20,7 @@ VARIABLE = (
 NAMES_VARIABLES = re.compile(rf"(.* )?({VARIABLE})( ?(id|name|symbol|ref))?|id ref")
 SAMPLE = re.compile(
     rf"({infer.PERSON}|sample|case|control|ctrl|tumou?r|normal|gsm|[sed]rr)[ _.-]*[a-z]?\d.*"
-    r"|tcga.*|[sp][_-]?0\d+",
+    "|tcga.*",
     re.IGNORECASE,
 )
 NAMES_TESTS = re.compile(
@@ -29,6 +29,7 @@ NAMES_TESTS = re.compile(
 NAMES_VALUES = re.compile(r"value|result|aval|stresn|orres|answer|response|wert|valeur|valor")
 PATIENTS_SEEN = 200
 LONGEST_RECORD = 60
+NARROW = 8
 
 
 def refuse_matrix(frame: pd.DataFrame) -> None:
@@ -70,18 +71,13 @@ def refuse_samples_in_columns(frame: pd.DataFrame) -> None:
     numeric = [name for name in headings if holds_numbers(frame[name])]
     if len(numeric) < max(4, 0.7 * len(headings)):
         return
-    samples = sum(SAMPLE.fullmatch(name) is not None for name in numeric) > 0.8 * len(numeric)
     worded = not any(map(str.isdecimal, labels))
     named = NAMES_VARIABLES.fullmatch(corner) and (worded or infer.has_id_name(corner))
-    # Variables have names of their own, where patients are numbered alike.
-    coded = len({shape_of(name) for name in numeric}) == 1 and all(
-        re.search(r"\d{3}", n) for n in numeric
+    samples = sum(SAMPLE.fullmatch(name) is not None for name in numeric) > 0.8 * len(numeric)
+    samples = (
+        samples and not SAMPLE.fullmatch(labels[0]) and (worded or not infer.has_id_name(corner))
     )
-    if (
-        named
-        or (samples and (worded or not infer.has_id_name(corner)))
-        or (coded and worded and _rows_differ_most(frame[numeric], labels))
-    ):
+    if named or samples or (worded and _values_follow_rows(frame[numeric], labels)):
         raise HarnessError(
             f"The table seems to have samples in its columns ({listed('heading', numeric[:3])}) "
             "and variables in its rows. To cluster the columns, set dataset.transpose=true; to "
@@ -89,36 +85,43 @@ def refuse_samples_in_columns(frame: pd.DataFrame) -> None:
         )
 
 
-def _rows_differ_most(frame: pd.DataFrame, labels: list[str]) -> bool:
+def _values_follow_rows(frame: pd.DataFrame, labels: list[str]) -> bool:
+    """Whether numbered columns are all alike, while each row has a size of its own."""
+    if not all(re.search(r"\D.*\d$", name) for name in frame):
+        return False
+    # So are the visits of patients; but those are numbered alike, and the visits from 1.
+    varied = len(set(map(shape_of, labels))) > len(labels) / 4 + 1
+    coded = all(re.search(r"\d{3}|\D0\d", name) for name in frame.columns[:9])
+    grouped = len(set(map(shape_of, frame))) > 1
+    serial = infer.are_serial_codes(labels) and len(labels[0]) < 8
+    if not (
+        (varied and (coded or grouped))
+        or (coded and not serial and len(frame) > 5 * frame.shape[1])
+    ):
+        return False
     values = frame.iloc[:200].apply(pd.to_numeric, errors="coerce")
-    varied = len(set(map(shape_of, labels))) > 1 or len(frame) > 5 * frame.shape[1]
-    return varied and bool(
-        values.mean(axis=1).var() > 10 * values.mean().var()
-        and values.corr().median().median() > 0.5
-    )
+    return bool(values.mean(axis=1).var() > values.var(axis=1).mean())
 
 
 def refuse_repeating_rows(
-    frame: pd.DataFrame, id_name: str | None, excluded: Collection[str | None]
+    frame: pd.DataFrame, id_name: str | None, unused: Collection[str | None]
 ) -> None:
     """One row a measurement, or a baseline row with others under it."""
     if id_name is None:
-        named = [name for name in frame.columns[:LONGEST_RECORD] if infer.has_id_name(name)]
-        patients = [name for name in named if infer.PATIENT_NAME.fullmatch(infer.words_of(name))]
-        records = [name for name in named if infer.RECORD_NAME.fullmatch(infer.words_of(name))]
-        id_name = (patients or records or [frame.columns[0]])[0]
-        if frame[id_name].dtype.kind == "f" and not patients + records:
+        words = {name: infer.words_of(name) for name in frame.columns[:LONGEST_RECORD]}
+        patterns = infer.PATIENT_NAME, infer.RECORD_NAME
+        named = [name for pattern in patterns for name in words if pattern.fullmatch(words[name])]
+        if not named and (frame.shape[1] > NARROW or frame.dtypes.iloc[0].kind == "f"):
             return
+        id_name = (named or frame.columns)[0]
     ids = frame[id_name]
     rows = frame[ids.isin(ids.iloc[:5000].drop_duplicates().iloc[:PATIENTS_SEEN])].iloc[:5000]
     ids = text_of(rows[id_name]).to_numpy()
     repeated = pd.Series(ids).duplicated(keep=False).to_numpy() & (ids != "")
-    if repeated.mean() < 0.5 or len(set(ids[repeated])) < 5:
+    others = [name for name in frame.columns[:500] if name != id_name and name not in unused]
+    if repeated.mean() < 0.5 or len(set(ids[repeated])) < 5 or not others:
         return
-    others = [name for name in frame.columns[:500] if name != id_name and name not in excluded]
-    cells = pd.DataFrame({name: text_of(rows[name]).to_numpy()[repeated] for name in others})
-    cells = cells.mask(cells.apply(lambda column: column.str.lower().isin(NO_NUMBER)))
-    ids = ids[repeated]
+    ids, cells = ids[repeated], rows.loc[repeated, others].reset_index(drop=True).apply(_with_gaps)
     if len(others) <= LONGEST_RECORD:
         _refuse_long(cells, ids, id_name)
     filled = cells.notna()
@@ -132,17 +135,26 @@ def refuse_repeating_rows(
         )
 
 
+def _with_gaps(column: pd.Series) -> pd.Series:
+    if column.dtype.kind in "iuf":
+        return column
+    return (text := text_of(column)).mask(text.str.lower().isin(NO_NUMBER))
+
+
 def _refuse_long(cells: pd.DataFrame, ids: np.ndarray, id_name: str) -> None:
     """One column names the test and another holds its value, whatever the test."""
     varying = list(cells.columns[cells.groupby(ids).nunique().mean() > 1.2])
-    numbers = cells[varying].apply(
-        lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce")
-    )
+    numbers = {
+        name: pd.to_numeric(cells[name].astype("str").str.replace(",", "."), errors="coerce")
+        for name in varying
+    }
     numeric = [name for name in varying if numbers[name].count() > cells[name].count() / 2]
     pairs = []
     for names in varying:
         named = NAMES_TESTS.search(infer.words_of(names)) is not None
         if cells[names].nunique() > len(cells) / 3 or (names in numeric and not named):
+            continue
+        if not named and pd.MultiIndex.from_arrays([ids, cells[names]]).duplicated().mean() > 0.1:
             continue
         for values in varying:
             said = NAMES_VALUES.search(infer.words_of(values)) is not None

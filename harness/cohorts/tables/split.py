@@ -23,6 +23,7 @@ from harness.core.errors import HarnessError, nearest_name
 # Each level becomes a column of numbers.
 MAX_DECLARED_LEVELS = 1000
 MAX_LEVEL_CELLS = 20_000_000
+UNLISTED = "not listed under dataset.features"
 
 
 def split_columns(name: str, sources: dict[str, Source], declared: Declared) -> Cohort:
@@ -35,7 +36,18 @@ def split_columns(name: str, sources: dict[str, Source], declared: Declared) -> 
     settle_boxes(sources, parsed)
     given = {key for key in parsed if sources[key].about.ordered or key in declared.categorical}
     settle_scales(parsed, given)
-    id_name = declared.id or _best_id([sources[key] for key in free if parsed[key].kind == "id"])
+    # A patient's id matters even if only other columns were listed.
+    unlisted = [
+        key
+        for key, column in columns.items()
+        if column.note == UNLISTED and infer.names_a_patient(key)
+    ]
+    candidates = [
+        key for key in sources if key in unlisted or (key in parsed and parsed[key].kind == "id")
+    ]
+    id_name = declared.id or _best_id([sources[key] for key in candidates])
+    if id_name in unlisted:
+        columns[id_name] = Column(id_name, "id", "identifier, by its name")
     flaws = {key: parsed[key].flaw for key in free if parsed[key].values is not None}
     # With nothing that varies, the constants stay, so the caller can see that the rows are equal.
     allowed = "" if "" in flaws.values() else "constant"
@@ -179,22 +191,13 @@ def _declared_columns(sources: Mapping[str, Source], declared: Declared) -> dict
         elif name in declared.exclude:
             columns[name] = Column(name, "left out", "listed under dataset.exclude")
         elif declared.features and name not in declared.features:
-            columns[name] = Column(name, "left out", "not listed under dataset.features")
+            columns[name] = Column(name, "left out", UNLISTED)
     return columns
 
 
 def _parse(source: Source, declared: Declared) -> Parsed:
-    name = source.name
-    if any(
-        name in names
-        for names in (
-            declared.categorical,
-            declared.features,
-            declared.outcomes,
-            declared.covariates,
-        )
-    ):
-        return source.required(categorical=name in declared.categorical)
+    if source.name in declared.wanted:
+        return source.required(categorical=source.name in declared.categorical)
     return source.inferred(wanted=False)
 
 

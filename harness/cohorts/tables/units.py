@@ -14,7 +14,7 @@ from harness.core.errors import HarnessError
 # For Python and for Arrow alike. A power of ten belongs to the unit.
 QUANTITY = (
     r"^(?P<number>[<>≤≥= ]*[-+−]?[.,]?[0-9](?:[0-9.,']|[ \x{a0}][0-9]{3})*(?:[eE][-+]?[0-9]+)?)"
-    r"[ \x{a0}]*(?P<unit>(?:(?:[x×*] ?)?10[\^*eE⁹³⁶¹][^ ]*|[\pL°º%‰/€$£][^ ]*)"
+    r"[ \x{a0}]*(?P<unit>(?:(?:[x×*] ?)?10[\^*eE⁹³⁶¹][^ ]*|/?[\pL°º%‰€$£][^ ]*|/[0-9]+[ ]?\pL+)"
     r"(?: [^ 0-9][^ ]*){0,2})?$"
 )
 KNOWN = re.compile(

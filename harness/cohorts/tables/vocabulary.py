@@ -79,7 +79,7 @@ HIGH_POLES = (
     "|zu|accord|bon|bonne|eleve|acuerdo|bueno|buena|alto|alta|mejor|accordo|concordo|eens|goed|hoog"
 )
 MIDDLES = (
-    "(neither|weder|ni|ne|nem|noch) .*|.* (nor|noch) .*|neither|neutral|undecided|uncertain"
+    "(neither|weder|ni|ne|nem|noch) .*|.* (nor|noch) .*|neither|neutral.*|undecided|uncertain"
     "|unsure|not sure|no opinion|(about |stayed )?(the )?same|no change|unchanged|stable|average"
     "|fair|medium|middle|intermediate|normal|teils teils|unentschieden|mittel|neutre|moyen"
     "|moyenne|neutro|indiferente|indeciso|regular|medio|media|neutraal"

@@ -1,9 +1,13 @@
 """Excel and OpenDocument workbooks."""
 
+import zipfile
+import zlib
 from pathlib import Path
 
 import pandas as pd
 
+from harness.cohorts.tables.checks import listed
+from harness.cohorts.tables.extent import check_sheets
 from harness.cohorts.tables.layout import HEAD_ROWS, empty_rows, find_layout
 from harness.cohorts.tables.table import Reading, Table, check_size, unreadable
 from harness.core.errors import HarnessError, nearest_name
@@ -15,6 +19,7 @@ def read_workbook(path: Path, reading: Reading) -> Table:
 
     flags = []
     try:
+        check_sheets(path)
         with CalamineWorkbook.from_path(path) as book:
             if reading.sheet is not None:
                 names = [_named_sheet(reading.sheet, book.sheet_names)]
@@ -26,7 +31,7 @@ def read_workbook(path: Path, reading: Reading) -> Table:
                     and sheet.typ == SheetTypeEnum.WorkSheet
                 ]
             sheets = [book.get_sheet_by_name(name, load_merged_cells=False) for name in names]
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
         raise unreadable(path, error) from error
 
     sizes = {sheet.name: sheet.height * sheet.width for sheet in sheets if sheet.height}
@@ -44,7 +49,12 @@ def read_workbook(path: Path, reading: Reading) -> Table:
     rows = sheet.to_python(skip_empty_area=False)
     layout = find_layout(rows[:HEAD_ROWS], reading)
     body = pd.DataFrame(rows[layout.start :], dtype=object)
-    return layout.table(body.drop(index=empty_rows(body)), flags)
+    body = body.drop(index=empty_rows(body))
+    headed = max(at for at, name in enumerate(layout.names) if name) + 1
+    if len(stray := body.index[empty_rows(body.iloc[:, :headed])]):
+        detail = f"See {listed('line', stray + layout.start + 1)}."
+        flags.append(Flag("stray_cells", "Skipped cells that lie outside the table.", detail))
+    return layout.table(body.drop(index=stray), flags)
 
 
 def _named_sheet(wanted: str | int, names: list[str]) -> str:
