@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from harness.analysis.bedside import BedsideRule, bedside_rule
 from harness.analysis.choice import Choice
 from harness.analysis.flags import followed_gaps
 from harness.analysis.outcomes.compare import SURVIVAL, compare_outcomes, labelled
@@ -23,6 +24,7 @@ from harness.analysis.profiles.disclosure import (
 )
 from harness.analysis.result import Result
 from harness.analysis.scores import Cluster
+from harness.analysis.sensitivity import Sensitivity
 from harness.analysis.verdict.assessment import Verdict
 from harness.core.checks import require_choice
 from harness.core.cohort import Cohort, Column
@@ -65,6 +67,8 @@ class Findings:
     truth_name: str
     labels: dict[str, str]
     units: dict[str, str]
+    sensitivity: Sensitivity | None = None
+    bedside_rule: BedsideRule | None = None
     given_names: dict[int, str] = field(default_factory=dict)
 
     @cached_property
@@ -162,6 +166,7 @@ def interpret(result: Result) -> Findings:
     profiles = profile_table(cohort.features, used, groups)
     flagged = any(flag.code == "follows_missingness" for flag in result.flags)
     steps = column_steps(result.prepared.recipe)
+    some = np.flatnonzero(used)[result.clustering.sample_rows]
     return Findings(
         n_rows=len(used),
         n_used=len(result.prepared.points),
@@ -190,6 +195,8 @@ def interpret(result: Result) -> Findings:
         truth_name="" if cohort.truth is None else str(cohort.truth.name or ""),
         labels=cohort.labels,
         units=cohort.units,
+        sensitivity=result.sensitivity,
+        bedside_rule=bedside_rule(cohort.features.iloc[some], result.labels[some], result.seed),
     )
 
 

@@ -12,6 +12,7 @@ from harness.analysis.assignment.assignments import Assignments
 from harness.analysis.clustering import Clustering
 from harness.analysis.scores import Cluster, Scores
 from harness.analysis.selection import Selection
+from harness.analysis.sensitivity import Sensitivity
 from harness.analysis.stability import Stability
 from harness.analysis.verdict.assessment import Verdict
 from harness.core.cohort import Cohort
@@ -36,6 +37,7 @@ class Result:
     rows: Assignments
     flags: tuple[Flag, ...]
     seconds: dict[str, float]
+    sensitivity: Sensitivity | None = None
     index: pd.Index | None = None
 
     @property

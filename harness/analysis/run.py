@@ -12,6 +12,7 @@ from harness.analysis.clustering import Clustering, cluster
 from harness.analysis.flags import cluster_flags, missingness_flags
 from harness.analysis.result import Result
 from harness.analysis.scores import Scores, score
+from harness.analysis.sensitivity import sensitivity
 from harness.analysis.stability import Stability, bootstrap
 from harness.analysis.verdict.assessment import assess
 from harness.analysis.verdict.baseline import baseline
@@ -49,6 +50,9 @@ def evaluate_prepared(
             clustering = cluster(prepared, method, protocol, seed)
         with step("stability"):
             stability = _stability(clustering, protocol, seed)
+        with step("sensitivity"):
+            features = cohort.features[prepared.used]
+            varied = sensitivity(features, clustering, stability, method, protocol, seed, shared)
         with step("verdict"):
             verdict = shared.once(("verdict", seed), lambda: assess(prepared.points, seed))
             common = prepared.sample(protocol.max_rows, seed)[0]
@@ -66,7 +70,7 @@ def evaluate_prepared(
         *([Flag("no_structure", verdict.sentence)] if verdict.kind == "none" else []),
         *clustering.flags,
         *_score_flags(scores, stability),
-        *missingness_flags(cohort.features[prepared.used], clustering.labels),
+        *missingness_flags(features, clustering.labels),
     )
     rows = _assignments(prepared, clustering, scores, stability)
     return Result(
@@ -82,6 +86,7 @@ def evaluate_prepared(
         rows,
         flags,
         seconds,
+        varied,
     )
 
 

@@ -62,7 +62,7 @@ class Answer:
             *_borders(found),
             *_hidden_by_the_mean(found),
             *_against_the_null(found),
-            *outcomes.sentences(found.labelled_outcomes, found.verdict.kind),
+            *outcomes.sentences(found.labelled_outcomes, found.noun),
         ]
         appraisals = [
             Appraisal(

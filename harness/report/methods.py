@@ -11,7 +11,7 @@ from harness.analysis.verdict.assessment import DRAWS
 from harness.core.citation import Citation
 from harness.core.text import counted
 from harness.metrics import METRICS
-from harness.report import outcomes, preparation
+from harness.report import bedside, outcomes, preparation, sensitivity
 from harness.report.answer import verdict_p
 from harness.report.parameters import TUNED, settings_text
 from harness.report.wording import joined
@@ -107,7 +107,9 @@ class Methods:
                 f"with standardised differences {self._cite('smd')} and no tests on the clustered "
                 "variables."
             )
-        yield from outcomes.methods(found.labelled_outcomes, self._cite)
+        yield from outcomes.methods(found.labelled_outcomes, self._cite, found.noun)
+        yield from bedside.methods(found, self._cite)
+        yield from sensitivity.methods(found, self._cite)
 
     def _projection(self, name: str) -> str:
         settings = settings_text(self._seen.projections[name].settings)

@@ -29,24 +29,25 @@ MODELS = {
     "mean difference": "linear regression",
 }
 MOST_FOREST_PLOTS = 6
+PLURALS = {"cluster": "clusters", "stratum": "strata"}
 
 
-def sentences(outcomes: Outcomes, kind: str) -> Iterator[str]:
-    """For the top of a page. ``kind`` is the verdict's."""
+def sentences(outcomes: Outcomes, noun: str) -> Iterator[str]:
+    """For the top of a page. ``noun`` is "cluster" only if they were shown to be separate."""
     records = outcome_records(outcomes)
     tested = {name: r for name, r in records.items() if r["p_holm"] is not None}
     corrected = f", corrected for {len(tested)} tests" * (len(tested) > 1)
     differing, others = _by_significance(tested, "p_holm")
     if differing:
-        gradient = " A smooth trend within one population does that too." * (kind != "clusters")
+        gradient = " A smooth trend within one population does that too." * (noun != "cluster")
         yield f"Outside the clustered columns, they differ in {differing}{corrected}.{gradient}"
     if others:
         yield f"No difference was shown in {others}{corrected}."
-    yield from _limits(tested)
+    yield from _limits(tested, noun)
     if adjusted := {name: r for name, r in records.items() if r.get("added_p_value") is not None}:
         covariates = joined(next(iter(adjusted.values()))["covariates"], 5)
         adding, others = _by_significance(adjusted, "added_p_value")
-        clauses = [f"still associated with {adding}"] * bool(adding)
+        clauses = [f"associated with {adding}"] * bool(adding)
         clauses += [f"not shown to be associated with {others}"] * bool(others)
         yield f"Adjusted for {covariates}, they are {', and '.join(clauses)}{_raw(adjusted)}."
     if treated := {n: r for n, r in records.items() if r.get("interaction_p_value") is not None}:
@@ -66,7 +67,7 @@ def _by_significance(records: Mapping[str, Record], key: str) -> tuple[str, str]
     return joined(filter(worded.get, worded), 5), joined((w for w in worded if not worded[w]), 5)
 
 
-def _limits(tested: Mapping[str, Record]) -> Iterator[str]:
+def _limits(tested: Mapping[str, Record], noun: str) -> Iterator[str]:
     """What the tests leave out, and where a few rows decide one."""
     by_gap: dict[str, list[str]] = {}
     for name, record in tested.items():
@@ -80,12 +81,12 @@ def _limits(tested: Mapping[str, Record]) -> Iterator[str]:
         if small and (record["p_value"] < ALPHA) != (without is not None and without < ALPHA):
             rest = "there is no test" if without is None else p_phrase(without)
             yield (
-                f"For {name} this rests on cluster{'s' * (len(small) > 1)} {joined(small, 5)}, "
-                f"with fewer than {LEAST_ROWS} rows; without those rows, {rest}."
+                f"For {name} this rests on {PLURALS[noun] if small[1:] else noun} "
+                f"{joined(small, 5)}, with fewer than {LEAST_ROWS} rows; without those, {rest}."
             )
 
 
-def methods(outcomes: Outcomes, cite: Callable[[str], str]) -> Iterator[str]:
+def methods(outcomes: Outcomes, cite: Callable[[str], str], noun: str) -> Iterator[str]:
     """``cite`` takes a key of references.toml."""
     by_test: dict[str, list[str]] = {}
     for name, found in outcomes.items():
@@ -93,7 +94,7 @@ def methods(outcomes: Outcomes, cite: Callable[[str], str]) -> Iterator[str]:
             by_test.setdefault(found.test, []).append(name)
     if by_test:
         tests = (f"{joined(names)} by the {test} test" for test, names in by_test.items())
-        yield f"Between the clusters we compared {joined(tests)}."
+        yield f"Between the {PLURALS[noun]} we compared {joined(tests)}."
     if sum(map(len, by_test.values())) > 1:
         yield f"These p-values were corrected by Holm's method {cite('holm')}."
     if any("share" in found.groups for found in outcomes.values()):
@@ -106,7 +107,7 @@ def methods(outcomes: Outcomes, cite: Callable[[str], str]) -> Iterator[str]:
     models = joined(f"{measure}s by {MODELS[measure]}" for measure in measures)
     covariates, treatment = joined(modelled[0].covariates), modelled[0].treatment
     adjusted = f", crude and adjusted for {covariates} on the complete rows" * bool(covariates)
-    yield f"Against cluster 0 we estimated {models}, with 95% Wald intervals{adjusted}."
+    yield f"Against {noun} 0 we estimated {models}, with 95% Wald intervals{adjusted}."
     if "hazard ratio" in measures:
         yield (
             f"Cox models {cite('cox')} used Efron's rule for ties, and proportional hazards were "
@@ -114,13 +115,13 @@ def methods(outcomes: Outcomes, cite: Callable[[str], str]) -> Iterator[str]:
         )
     if covariates:
         yield (
-            "What the clusters add to the covariates was judged by a likelihood-ratio test and by "
-            f"concordance {cite('harrell')}."
+            f"What the {PLURALS[noun]} add to the covariates was judged by a likelihood-ratio test "
+            f"and by concordance {cite('harrell')}."
         )
     if treatment:
         yield (
-            f"The association with {treatment} was estimated within each cluster in one model"
-            f"{' with the covariates' * bool(covariates)}, and its interaction with cluster was "
+            f"The association with {treatment} was estimated within each {noun} in one model"
+            f"{' with the covariates' * bool(covariates)}, and its interaction with {noun} was "
             "tested by the likelihood ratio."
         )
 
@@ -161,6 +162,7 @@ def section(
     cohorts: Mapping[str, Outcomes],
     groups: Mapping[str, Any],
     images: Mapping[str, Markup],
+    noun: str,
 ) -> Markup:
     """``cohorts`` has each one's outcomes by its title. The last one's are shown."""
     shown = {title: shareable(outcome_records(own)) for title, own in cohorts.items()}
@@ -171,6 +173,8 @@ def section(
         several=len(shown) > 1,
         forests=forest_names(last),
         groups=groups,
+        noun=noun,
+        nouns=PLURALS[noun],
         images=images,
         rows_of=_rows,
         interval=_interval,

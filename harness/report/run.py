@@ -14,7 +14,7 @@ from harness.analysis.profiles.disclosure import LEAST_ROWS, published
 from harness.core.job import Figures
 from harness.core.labels import NOISE
 from harness.core.shared import Shared
-from harness.report import drawings, outcomes
+from harness.report import bedside, drawings, outcomes, sensitivity
 from harness.report.figures.gallery import run_figures
 from harness.report.methods import Methods
 from harness.report.notebook import summary_html
@@ -73,7 +73,9 @@ def report_files(
         groups=groups,
         table_one=table,
         heat_map=files.get("plots/profiles.svg"),
-        outcomes=outcomes.section({"": found.labelled_outcomes}, groups, sources),
+        outcomes=outcomes.section({"": found.labelled_outcomes}, groups, sources, found.noun),
+        bedside=bedside.section(found, groups),
+        sensitivity=sensitivity.section(found, sources),
         truth=found.truth[[name for name in found.truth if name in groups]],
         data=data.html,
         methods=Methods(found, seen, record["versions"]),

@@ -7,7 +7,7 @@ import pandas as pd
 from harness.analysis.findings import Findings
 from harness.analysis.profiles.clusters import shareable_profiles
 from harness.analysis.scores import Cluster
-from harness.report import outcomes
+from harness.report import bedside, outcomes, sensitivity
 from harness.report.table_one import TableOne
 from harness.store.formats import csv_text
 
@@ -25,6 +25,8 @@ def table_files(found: Findings, table_one: TableOne) -> dict[str, str]:
         "profiles": found.profiles,
         "truth": found.truth.reset_index(names="truth"),
         **measured,
+        **bedside.tables(found),
+        **sensitivity.tables(found),
     }
     exact = {name: table for name, table in exact.items() if len(table) or name == "clusters"}
     # An empty twin, so that an exact table is never sent for want of one.

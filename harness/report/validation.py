@@ -21,7 +21,7 @@ from harness.report import outcomes
 from harness.report.methods import WORKS
 from harness.report.pages import data_uri, fill
 from harness.report.palette import SHOWN, colour
-from harness.report.wording import fixed, percent, simulated_p
+from harness.report.wording import fixed, joined, percent, simulated_p
 from harness.store.folder import RECORD, RESULTS, RunFolder, folder_words
 from harness.store.formats import FORMAT_VERSION, csv_text, json_text
 from harness.store.identity import digest
@@ -43,9 +43,41 @@ def statements(assigned: Assigned) -> Iterator[str]:
     yield from filter(None, [replication and replication.summary, assigned.note])
     if replication and verdict in DOUBTS:
         yield DOUBTS[verdict]
-    separate = replication is not None and replication.n_replicating == len(replication.clusters)
     new = labelled(assigned.outcomes, assigned.label)
-    yield from outcomes.sentences(new, "clusters" if separate else "inconclusive")
+    yield from outcomes.sentences(new, _noun(assigned))
+    yield from _directions(assigned)
+
+
+def _directions(assigned: Assigned) -> Iterator[str]:
+    """A difference in both cohorts confirms nothing unless it points the same way."""
+    before, same, opposite = outcome_records(assigned.trained.outcomes), 0, []
+    for name, now in outcome_records(assigned.outcomes).items():
+        then = before.get(name, {})
+        if "measure" not in now or any(now[key] != then.get(key) for key in ("measure", "level")):
+            continue
+        model = "adjusted" if "adjusted" in now and "adjusted" in then else "crude"
+        neutral = float(now["measure"] != "mean difference")
+        for cluster in (cluster for cluster in now[model] if cluster in then[model]):
+            ratios = [record[model][cluster]["ratio"] for record in (then, now)]
+            if None in ratios:
+                continue
+            if (ratios[0] > neutral) == (ratios[1] > neutral):
+                same += 1
+            else:
+                opposite.append(f"{assigned.label(name)} in {_noun(assigned)} {cluster}")
+    if same or opposite:
+        yield (
+            f"Of the estimates against {_noun(assigned)} 0, the two cohorts agree in direction on "
+            f"{same} of {same + len(opposite)}"
+            + (f"; they disagree on {joined(opposite, 5)}." if opposite else ".")
+        )
+
+
+def _noun(assigned: Assigned) -> str:
+    """Strata become clusters once a second cohort shows each to be separate."""
+    replication, trained = assigned.replication, assigned.trained
+    separate = replication is not None and replication.n_replicating == len(trained.sizes)
+    return "stratum" if trained.verdict in DOUBTS and not separate else "cluster"
 
 
 def save(assigned: Assigned, path: Path | None, figures: Figures) -> Path:
@@ -97,7 +129,8 @@ def _page(assigned: Assigned, figures: Figures) -> dict[str, bytes]:
         "Training": labelled(trained.outcomes, assigned.label),
         "Validation": labelled(assigned.outcomes, assigned.label),
     }
-    images = _images(cohorts, figures) if assigned.outcomes else {}
+    noun = _noun(assigned)
+    images = _images(cohorts, noun, figures) if assigned.outcomes else {}
     names = trained.names or [""] * len(trained.sizes)
     groups = {
         str(c): {"label": str(c), "name": name, "colour": colour(c)}
@@ -109,33 +142,35 @@ def _page(assigned: Assigned, figures: Figures) -> dict[str, bytes]:
         cited[key] = WORKS[key]["entry"]
         return f"({WORKS[key]['cited']})"
 
-    sizes = _sizes(assigned)
+    sizes, sources = _sizes(assigned), {name: data_uri(image) for name, image in images.items()}
     page = fill(
         "validation.html",
-        title=f"{assigned.name}, assigned to the clusters of an earlier run",
+        title=f"A second cohort: {assigned.name}",
         assigned=assigned,
         statements=list(statements(assigned)),
         groups=groups,
+        noun=noun,
+        nouns=outcomes.PLURALS[noun],
         sizes=sizes,
         judged=plain_rows(replication.clusters) if replication else [],
         separation=lambda p_value: simulated_p(p_value, p_value <= LEAST_P),
         draws=DRAWS,
         profiles=list(_profiles(assigned, sizes)),
-        outcomes=outcomes.section(cohorts, groups, {n: data_uri(i) for n, i in images.items()}),
-        methods=" ".join(outcomes.methods(cohorts["Validation"], cite)),
+        outcomes=outcomes.section(cohorts, groups, sources, noun),
+        methods=" ".join(outcomes.methods(cohorts["Validation"], cite, noun)),
         references=sorted(cited.values()),
     )
     plots = {f"plots/{name}.{figures.format}": image for name, image in images.items()}
     return plots | {"report.html": page.encode()}
 
 
-def _images(cohorts: dict[str, outcomes.Outcomes], figures: Figures) -> dict[str, bytes]:
+def _images(cohorts: dict[str, outcomes.Outcomes], noun: str, figures: Figures) -> dict[str, bytes]:
     from harness.report.figures import outcomes as drawings  # Matplotlib is slow to import.
     from harness.report.figures.style import render
 
     return {
-        name: render(partial(*drawing), figures)
-        for name, drawing in drawings.figures(cohorts).items()
+        name: render(partial(draw, *data), figures)
+        for name, (draw, *data) in drawings.figures(cohorts, noun, {}).items()
     }
 
 

@@ -36,6 +36,7 @@ def job_record(job: Job, name: str, identity: Identity) -> Record:
 
 def result_record(found: "Findings", advice: "Advice | None") -> Record:
     from harness.analysis.outcomes.records import outcome_records
+    from harness.store.findings import to_plain
 
     choice = found.choice
     return {
@@ -61,6 +62,8 @@ def result_record(found: "Findings", advice: "Advice | None") -> Record:
         "advice": _advice(advice) if advice else None,
         "seconds": found.seconds,
         "outcomes": outcome_records(found.outcomes),
+        "sensitivity": to_plain(found.sensitivity.variations if found.sensitivity else ()),
+        "bedside_rule": to_plain(found.bedside_rule),
     }
 
 

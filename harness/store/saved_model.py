@@ -31,12 +31,15 @@ CARD_FIELDS = (
     "kinds", "algorithm", "params", "settings", "id_column", "reading", "sizes", "n_rows",
     "profiles", "verdict", "names", "column_labels",
 )  # fmt: skip
+# What models of earlier releases lack.
+LATER_FIELDS: dict[str, Any] = {"verdict": None, "names": [], "column_labels": {}}
 
 
 def saved_model(result: Result, found: Findings) -> SavedModel:
     cohort, model, used = result.cohort, result.clustering.model, result.prepared.used
     features, labels = cohort.features[used], result.labels[used]
-    examples = Examples.of(features, labels, result.seed)
+    order = result.prepared.order
+    examples = Examples.of(features.iloc[order], labels[order], result.seed)
     means = cluster_means(features, labels, model.n_clusters, examples.categories)
     tuned_afresh = traits_of(result.clustering.fitted).size_dependent
     return SavedModel(
@@ -96,7 +99,7 @@ def read_model(path: Path) -> SavedModel:
     folder = next((place for place in folders if (place / "model.json").is_file()), None)
     if folder is None:
         raise HarnessError(f"There is no saved model in {path}: it lacks model.json.")
-    card = {"verdict": None, "names": [], "column_labels": {}} | read_json(folder / "model.json")
+    card = LATER_FIELDS | read_json(folder / "model.json")
     try:
         with np.load(folder / "arrays.npz", allow_pickle=False) as file:
             saved = _from_parts(card, dict(file))
@@ -118,7 +121,7 @@ def _given_names(run: Path, sizes: list[int]) -> list[str]:
 
 
 def _from_parts(card: dict[str, Any], arrays: dict[str, np.ndarray]) -> SavedModel:
-    def under(prefix: str) -> dict[str, np.ndarray]:
+    def under(prefix: str) -> dict[str, Any]:
         return {k.removeprefix(prefix): v for k, v in arrays.items() if k.startswith(prefix)}
 
     columns, levels = list(card["kinds"]), card["levels"]

@@ -21,6 +21,7 @@ def test_a_command_sets_both_cohorts_side_by_side(cli, workdir, first, opened):
     harness.rewrite_report("a", names={1: "<b>mild</b>"})
     ran = cli("assign", "a", "validation.csv", *roles, "figures.dpi=40", "-o", "b")
     assert "3 of 3 clusters replicate" in ran.out, ran.err
+    assert "agree in direction on 2 of 2" in ran.out
 
     record, labels = read_result("b"), pd.read_csv("b/assignments.csv")["cluster"].to_numpy()
     assert record["training"]["outcomes"] == read_result("a")["outcomes"]

@@ -72,7 +72,7 @@ def test_a_small_cluster_is_tested_and_named_where_it_decides():
     assert outcomes["survival"].p_value == pytest.approx(
         survdiff(table["time"], table["event"], table["cluster"])[1], abs=1e-12
     )
-    text = " ".join(sentences(outcomes, "clusters"))
+    text = " ".join(sentences(outcomes, "cluster"))
     assert "they differ in survival" in text
     assert "rests on cluster 3" in text
 
@@ -81,4 +81,4 @@ def test_the_headline_names_what_a_test_leaves_out():
     table = with_cluster([np.nan] * 6)
     table.loc[:6, "cluster"], table.loc[10, "time"] = -1, np.nan
     expected = "leaves out cluster 3 (no known value), 1 row without a value and 7 rows of noise."
-    assert expected in " ".join(sentences(compared(table, outcomes=[]), "clusters"))
+    assert expected in " ".join(sentences(compared(table, outcomes=[]), "cluster"))

@@ -27,6 +27,7 @@ from harness.core.method import Method
 from harness.core.protocol import Protocol
 from harness.geometry.points import Points
 from harness.metrics.blocked import blocked_separation
+from harness.preparation.order import content_order
 from harness.preparation.prepared import prepare, usable
 
 # With fewer rows than this, shares and a fresh clustering say nothing about replication.
@@ -143,9 +144,8 @@ def _replication(
     if np.sum(rows.undecided) > UNDECIDED_SHARE * compared.sum():
         return None, "Replication is not judged, since too many rows depend on missing values."
     fresh, note = _fresh_labels(saved, features[compared], method, seed)
-    separation = separation_p_values(
-        saved.model, Points(points.X[compared[rows.used]], points.metric), seed
-    )
+    ordered = np.flatnonzero(compared[rows.used])[content_order(features[compared])]
+    separation = separation_p_values(saved.model, points.take(ordered), seed)
     decided = compared & np.logical_not(rows.undecided)
     fresh = None if fresh is None else fresh[decided[compared]]
     return replicate(saved, features[decided], rows.labels[decided], fresh, separation), note

@@ -42,7 +42,7 @@ def place_rows(saved: SavedModel, features: pd.DataFrame, values: ndarray) -> tu
 
 def _place(saved: SavedModel, features: pd.DataFrame) -> tuple[Points, Placed]:
     model = saved.model
-    points = Points.checked(model.recipe.apply(features), model.recipe.metric)
+    points = model.recipe.points(features)
     placed = model.place(points)
     shares = placed.memberships
     confidence = saved.stayed_share[placed.nearest] if shares is None else shares.max(axis=1)

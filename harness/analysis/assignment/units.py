@@ -33,11 +33,11 @@ def check_units(examples: Examples, values: ndarray, confirmed: Collection[str])
     ignored = np.isin(examples.columns, list(confirmed))
     judged = ~ignored & ~np.isin(examples.columns, list(examples.categories))
     factors = {
-        j: factor
+        int(j): factor
         for j in np.flatnonzero(judged)
         if (factor := _gross_factor(examples.values[:, j], values[:, j]))
     }
-    shifted = {}
+    shifted: dict[int, float] = {}
     for _ in range(3):  # The worst first, since it misleads the search for the others' donors.
         ignored[[*factors, *shifted]] = True
         if not (found := _displaced(examples, values, np.flatnonzero(judged & ~ignored), ignored)):

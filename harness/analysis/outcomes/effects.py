@@ -105,7 +105,7 @@ def _by_cluster(
         full = fit(response, np.column_stack([labels[:, None] == others, base]))
     except Unfit as reason:
         return _unfit(len(labels), blank, reason)
-    reference = {"cluster 0": response.of(labels == 0)}
+    reference = {"the reference": response.of(labels == 0)}
     estimates = (
         _estimate(own, full, j, reference | {"it": response.of(labels == own.cluster)})
         for j, own in enumerate(blank)
@@ -177,7 +177,7 @@ def _estimate(blank: Estimate, full: Fit, column: int, sides: dict[str, Response
         if len(side.values) < LEAST_ROWS:
             return replace(blank, undefined=f"{name} has too few rows")
         if side.n_informative < LEAST_EVENTS_COMPARED:
-            rarer = "events" if side.measure == "hazard ratio" else "rows with one of the answers"
+            rarer = "events" if side.measure == "hazard ratio" else "events or non-events"
             return replace(blank, undefined=f"{name} has too few {rarer}")
     if full.confounded[column]:
         return replace(blank, undefined="it cannot be told apart from the covariates")

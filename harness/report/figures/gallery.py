@@ -13,6 +13,7 @@ from harness.analysis.findings import Findings
 from harness.core.job import Figures
 from harness.core.shared import Shared
 from harness.report.figures import choices, clusters, cohort, outcomes
+from harness.report.figures.consensus import consensus_matrix
 from harness.report.figures.style import render
 from harness.report.figures.verdict import verdict_figure
 
@@ -53,6 +54,9 @@ def run_figures(
         add("linkages", choices.linkages, seen.linkages)
     if "pca_shares" in (learned := found.recipe.constants):
         add("scree", cohort.scree, learned["pca_shares"], len(learned["pca_axes"]))
-    for name, drawing in outcomes.figures({"": found.labelled_outcomes}).items():
+    if found.sensitivity and found.sensitivity.consensus:
+        add("consensus", consensus_matrix, found.sensitivity.consensus, found.noun)
+    cohorts = {"": found.labelled_outcomes}
+    for name, drawing in outcomes.figures(cohorts, found.noun, found.given_names).items():
         add(name, *drawing)
     return images
