@@ -7,9 +7,9 @@ import numpy as np
 from numpy import ndarray
 
 from harness.core.seeds import derive_seed
+from harness.geometry.components import principal_axes
 from harness.geometry.points import Points
 from harness.preparation import Recipe
-from harness.preparation.components import principal_axes
 
 TITLES = {"tsne": "t-SNE", "umap": "UMAP"}
 PERPLEXITY = 30

@@ -8,9 +8,9 @@ from numpy import ndarray
 from harness.algorithms import KMeans
 from harness.core.seeds import derive_seed, generator
 from harness.core.threads import parallel_map
+from harness.geometry.components import principal_axes
 from harness.geometry.points import Points
 from harness.metrics.internal import separation
-from harness.preparation.components import principal_axes
 
 MAX_K = 10
 GAP_ROWS = 1000
