@@ -20,8 +20,23 @@ LINKAGES = ("ward", "complete", "average", "single")
 class Agglomerative(Clusterer):
     """Merge the two nearest clusters until ``n_clusters`` remain. Quadratic time.
 
-    ``merges_`` is SciPy's linkage matrix. Ward's linkage is R's ``ward.D2``; on a narrow
-    table it needs only the clusters' means, and any other tree is SciPy's, from all distances.
+    Ward's linkage on a narrow table needs only the clusters' means. Any other tree is SciPy's,
+    from all distances, and takes at most 10,000 rows.
+
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        Where the tree is cut.
+    linkage : {"ward", "complete", "average", "single"}, default="ward"
+        How near two clusters are: by the rise in the sum of squares (R's ``ward.D2``), or by the
+        largest, mean or smallest distance between their rows.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Clusters, numbered by falling size.
+    merges_ : ndarray of shape (n_rows - 1, 4)
+        The whole tree, as SciPy's linkage matrix.
     """
 
     traits = Traits(

@@ -37,9 +37,11 @@ class Clusterer(ClusterMixin, BaseEstimator):
         raise NotImplementedError
 
     def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Cluster the rows of ``X``, finite numbers that are used as given. ``y`` is ignored."""
         return self.fit_points(Points.checked(validate_data(self, X, dtype=np.float64)))
 
     def fit_points(self, points: Points) -> Self:
+        """As ``fit``, sharing distances, graphs and trees with other fits on ``points``."""
         self.check_params()
         if (wanted := getattr(self, "n_clusters", 1)) > len(points):
             raise HarnessError(

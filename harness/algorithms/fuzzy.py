@@ -52,12 +52,40 @@ class LargestMembership(Rule):
 
 
 class FuzzyCMeans(Clusterer):
-    """Fuzzy c-means (Bezdek 1981). ``memberships_`` is rows × clusters and sums to 1 by row.
+    """Give each row a degree of belonging to every cluster (Bezdek 1981).
 
-    ``m`` above 1 sets the fuzziness. With many columns a large ``m`` draws all centres to the
-    grand mean; hard labels are then rounding noise, and ``defect_`` says so. Each of ``n_init``
-    starts runs briefly and the best runs on, until no centre moves by ``tol`` standard
-    deviations. ``init`` gives the starting centres instead.
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The number of centres.
+    m : float, default=2.0
+        The fuzziness, above 1; near 1 this is k-means. With many columns, a large ``m`` draws all
+        centres to the grand mean.
+    n_init : int, default=10
+        The number of starts. Each runs briefly, and the best runs on.
+    max_iter : int, default=500
+        The most iterations of that start.
+    tol : float, default=1e-6
+        It ends when no centre moves by this many standard deviations.
+    init : array-like of shape (n_clusters, n_features), optional
+        Starting centres, in place of the random starts.
+    random_state : int, Generator or None, default=None
+        Seeds the starts.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Clusters, numbered by falling size.
+    memberships_ : ndarray of shape (n_rows, n_clusters)
+        Each row's sum to 1, and the largest gives its label.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The means of the rows, weighted by their memberships to the power ``m``.
+    objective_ : float
+        The sum of squared distances to the centres, weighted likewise.
+    n_iter_ : int
+        The iterations taken.
+    defect_ : Flag or None
+        Set if centres coincide, so that the labels are rounding noise.
     """
 
     traits = Traits(
@@ -145,4 +173,5 @@ class FuzzyCMeans(Clusterer):
         return memberships(self._new_rows(X), self.cluster_centers_, self.m)
 
     def predict(self, X: ArrayLike) -> ndarray:
+        """The cluster with the largest membership."""
         return self.predict_proba(X).argmax(axis=1)

@@ -21,11 +21,29 @@ Climbs = tuple[ndarray, ndarray, ndarray, int]
 
 
 class MeanShift(Clusterer):
-    """Clusters are the peaks of a kernel density estimate; peaks within one bandwidth merge.
+    """Clusters are the peaks of a kernel density estimate. Quadratic time, linear memory.
 
-    With the ``gaussian`` kernel, ``bandwidth`` is its standard deviation and a row belongs to the
-    peak that it climbs to, as in R's meanShiftR. With the ``flat`` kernel, ``bandwidth`` is its
-    radius and a row belongs to the nearest peak, as in scikit-learn. Quadratic time, linear memory.
+    Parameters
+    ----------
+    bandwidth : float, optional
+        The Gaussian kernel's standard deviation, or the flat one's radius; peaks within it merge.
+        By default, the 2% or the 30% quantile of the distances between rows, respectively.
+    kernel : {"gaussian", "flat"}, default="gaussian"
+        With ``gaussian``, a row belongs to the peak that it climbs to, as in R's meanShiftR. With
+        ``flat``, it belongs to the nearest peak, as in scikit-learn.
+    max_iter : int, default=300
+        The most steps of one climb.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Clusters, numbered by falling size.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The peaks.
+    bandwidth_ : float
+        The bandwidth that was used.
+    n_iter_ : int
+        The steps of the longest climb.
     """
 
     traits = Traits(
@@ -88,6 +106,7 @@ class MeanShift(Clusterer):
         return kernels.mean_shift.climb(tiles, n, starts, bandwidth, gaussian, int(self.max_iter))
 
     def predict(self, X: ArrayLike) -> ndarray:
+        """The cluster of the peak that each row climbs to or, if flat, lies nearest to."""
         ends = Points(self._new_rows(X)).X
         if self.kernel == "gaussian":
             rows = Points(self._columns.T)

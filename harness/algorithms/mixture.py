@@ -49,10 +49,35 @@ class LikeliestComponent(Rule):
 
 
 class GaussianMixture(Clusterer):
-    """A mixture of ``n_clusters`` normals. ``memberships_`` holds the posterior probabilities.
+    """A mixture of normal distributions, fitted by EM from the best of five k-means fits.
 
-    The likelihood is unbounded when a component shrinks onto a few rows or onto tied values.
-    ``defect_`` reports that, since ``bic_`` then rewards it.
+    Parameters
+    ----------
+    n_clusters : int, default=2
+        The number of components.
+    covariance_type : {"full", "tied", "diag", "spherical"}, default="full"
+        A covariance matrix for each component, or one for all; or no correlations, with a variance
+        for each component and column, or for each component. Matrices take at most 500 columns.
+    max_iter : int, default=100
+        The most EM steps.
+    random_state : int, Generator or None, default=None
+        Seeds the k-means fits.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Clusters, numbered by falling size.
+    memberships_ : ndarray of shape (n_rows, n_clusters)
+        The posterior probabilities.
+    cluster_centers_ : ndarray of shape (n_clusters, n_features)
+        The components' means.
+    bic_ : float
+        The Bayesian information criterion; smaller is better.
+    n_iter_ : int
+        The EM steps taken.
+    defect_ : Flag or None
+        Set if a component shrank onto a few rows or onto tied values. The likelihood is then
+        unbounded, and ``bic_`` rewards it.
     """
 
     traits = Traits(
@@ -147,8 +172,10 @@ class GaussianMixture(Clusterer):
         return LikeliestComponent.from_plug_in(self.model_, self.order_)
 
     def predict_proba(self, X: ArrayLike) -> ndarray:
+        """The posterior probabilities of new rows."""
         rows = self._new_rows(X)
         return self.model_.predict_proba(rows)[:, self.order_]
 
     def predict(self, X: ArrayLike) -> ndarray:
+        """The likeliest component."""
         return self.predict_proba(X).argmax(axis=1)

@@ -20,11 +20,23 @@ SHIFT = 1.0001
 
 
 class Spectral(Clusterer):
-    """Cut the graph that links each row to its ``n_neighbors`` nearest, itself included.
+    """Cut the graph that links each row to its nearest neighbours.
 
     This is scikit-learn's ``SpectralClustering(affinity="nearest_neighbors",
     assign_labels="cluster_qr")``, with SciPy's eigensolver called directly: scikit-learn always
     factorises the graph, which takes many times longer once the rows have more than a few columns.
+
+    Parameters
+    ----------
+    n_clusters : int, default=8
+        The number of eigenvectors, and so of clusters.
+    n_neighbors : int, default=10
+        The rows that each row is linked to, itself included.
+
+    Attributes
+    ----------
+    labels_ : ndarray of shape (n_rows,)
+        Clusters, numbered by falling size.
     """
 
     traits = Traits(
