@@ -9,9 +9,12 @@ from pathlib import Path
 import faiss
 import numpy as np
 import skfuzzy
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import pdist, squareform
 from sklearn import cluster, metrics, mixture
 
 import harness
+from benchmarks import plain_sweep
 from benchmarks.timing import heading, ratio, row, timed
 from harness import algorithms
 from harness.cohorts.hcv import hcv
@@ -25,13 +28,13 @@ from harness.preparation import prepare
 KS = range(2, 11)
 
 
-def compare(work, target, ours, peers, agree):
+def compare(work, ours, peers, agree):
     """``peers`` maps a name to (seconds, answer). ``agree`` takes our answer and theirs."""
     ours()  # Compiling is reported apart.
     seconds, answer = timed(ours)
     for name, (their_seconds, theirs) in peers.items():
         agreement = "yes" if agree(answer, theirs) else "NO"
-        row(work, seconds, name, their_seconds, ratio(their_seconds, seconds), target, agreement)
+        row(work, seconds, name, their_seconds, ratio(their_seconds, seconds), agreement)
 
 
 def in_r(X, expression):
@@ -82,10 +85,10 @@ def kmeans_bootstrap(X):
         "faiss": timed(lambda: within(with_faiss)),
     }
     work = "k-means bootstrap, HCV, k = 2..10"
-    compare(work, "7×", ours, peers, lambda _, theirs: own <= total(theirs) * 1.001)
+    compare(work, ours, peers, lambda _, theirs: own <= total(theirs) * 1.001)
     boot = "clusterboot(X, B=100, clustermethod=kmeansCBI, krange=k, runs=25, count=FALSE)$bootmean"
     fpc = in_r(X, f"sapply(2:10, function(k) mean({boot}))")
-    compare(work, "7×", ours, fpc, lambda a, b: np.allclose([*map(np.mean, a)], b, atol=0.1))
+    compare(work, ours, fpc, lambda a, b: np.allclose([*map(np.mean, a)], b, atol=0.1))
 
 
 def silhouette_and_dunn(_):
@@ -94,7 +97,6 @@ def silhouette_and_dunn(_):
     X = rng.normal(size=(20_000, 11)) + labels[:, None]
     compare(
         "Silhouette and Dunn, 20,000 × 11",
-        "20×",
         lambda: separation(Points(X), labels).silhouette,
         {"scikit-learn": timed(lambda: metrics.silhouette_score(X, labels))},
         np.isclose,
@@ -105,17 +107,28 @@ def mean_shift(X):
     bandwidth = Points(X).distance_quantile(0.3)
     compare(
         "Mean shift, HCV, flat kernel",
-        "100×",
         lambda: algorithms.MeanShift(bandwidth, kernel="flat").fit_predict(X),
-        {"scikit-learn": timed(lambda: cluster.MeanShift(bandwidth=bandwidth).fit_predict(X))},
+        {
+            "scikit-learn": timed(lambda: cluster.MeanShift(bandwidth=bandwidth).fit_predict(X)),
+            "NumPy, all rows at once": timed(lambda: _flat_mean_shift(X, bandwidth)),
+        },
         lambda ours, theirs: ari(ours, theirs) == 1,
     )
+
+
+def _flat_mean_shift(X, bandwidth):
+    ends = plain_sweep.climb(X, bandwidth, lambda squared: squared <= bandwidth**2)
+    heights = (metrics.euclidean_distances(ends, X) <= bandwidth).sum(axis=1)
+    left, peaks = ends[np.argsort(-heights, kind="stable")], []
+    while len(left):
+        peaks.append(left[0])
+        left = left[np.linalg.norm(left - left[0], axis=1) > bandwidth]
+    return metrics.pairwise_distances_argmin(X, np.array(peaks))
 
 
 def fuzzy_cmeans(X):
     compare(
         "Fuzzy c-means, HCV, 500 iterations",
-        "5×",
         lambda: algorithms.FuzzyCMeans(2, m=1.5, tol=0, random_state=0).fit(X).objective_,
         {"scikit-fuzzy": timed(lambda: skfuzzy.cmeans(X.T, 2, 1.5, 0, 500, seed=0)[4][-1])},
         np.isclose,
@@ -126,7 +139,6 @@ def gap_statistic(X):
     call = "clusGap(X, kmeans, 10, 100, d.power=2, nstart=25, iter.max=100, verbose=FALSE)$Tab[, 3]"
     compare(
         "Gap statistic, HCV",
-        "5×",
         lambda: harness.advise(X).gap.values,
         in_r(X, call),
         lambda ours, theirs: np.allclose(ours, theirs, atol=0.03),
@@ -140,8 +152,13 @@ def dbscan(X):
         points = Points(X)
         return [algorithms.DBSCAN(eps, min_samples=12).fit_points(points).labels_ for eps in radii]
 
-    theirs = timed(lambda: [cluster.DBSCAN(eps, min_samples=12).fit_predict(X) for eps in radii])
-    compare("DBSCAN, HCV, 60 values of eps", "10×", ours, {"scikit-learn": theirs}, _all_same)
+    def theirs():
+        distances = squareform(pdist(X))
+        models = (cluster.DBSCAN(eps, min_samples=12, metric="precomputed") for eps in radii)
+        return [model.fit_predict(distances) for model in models]
+
+    peers = {"scikit-learn, one distance matrix": timed(theirs)}
+    compare("DBSCAN, HCV, 60 values of eps", ours, peers, _all_same)
 
 
 def agglomerative(X):
@@ -150,13 +167,11 @@ def agglomerative(X):
         return [algorithms.Agglomerative(k).fit_points(p).labels_ for p in parts for k in KS]
 
     def theirs():
-        return [
-            cluster.AgglomerativeClustering(k).fit_predict(X[r]) for r in resamples(X) for k in KS
-        ]
+        trees = (hierarchy.linkage(X[rows], "ward") for rows in resamples(X))
+        return [hierarchy.fcluster(tree, k, "maxclust") for tree in trees for k in KS]
 
-    compare(
-        "Ward bootstrap, HCV, k = 2..10", "10×", ours, {"scikit-learn": timed(theirs)}, _all_same
-    )
+    peers = {"SciPy, one tree a resample": timed(theirs)}
+    compare("Ward bootstrap, HCV, k = 2..10", ours, peers, _all_same)
 
 
 def _all_same(ours, theirs):
@@ -166,7 +181,7 @@ def _all_same(ours, theirs):
 def kernels():
     features = hcv(truth="Category", exclude=["Sex"]).features
     X = prepare(features, Preparation(transform="log1p")).points.X
-    heading("Work", "Ours, s", "Peer", "Peer, s", "Ratio", "Target", "Same answer")
+    heading("Work", "Ours, s", "Peer", "Peer, s", "Ratio", "Same answer")
     for case in (
         kmeans_bootstrap, silhouette_and_dunn, mean_shift, fuzzy_cmeans, gap_statistic, dbscan,
         agglomerative,

@@ -1,9 +1,9 @@
 """The demo sweep as a competent person would script it with scikit-learn, Optuna and MLflow.
 
-It tunes over the same ranges with as many trials, starts and resamples, computes the advisers once
-for each data set, and draws the same core plots. It has no verdict and no report. Only the data
-comes from the harness. It writes plain.json: seconds and ARI for each run, and apart from those the
-seconds for its null baseline, a step that few scripts would have.
+It tunes over the same ranges with as many trials, starts and resamples, and draws the same core
+plots. Distances, the Ward tree and the advisers are computed once for each data set. It has no
+verdict and no report. Only the data comes from the harness. It writes plain.json: seconds and
+ARI for each run, and apart from those the seconds for its null baseline, which few scripts have.
 """
 
 import itertools
@@ -20,6 +20,7 @@ import numpy as np
 import optuna
 import skfuzzy
 from matplotlib.figure import Figure
+from scipy.cluster import hierarchy
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import cluster, metrics
 from sklearn.decomposition import PCA
@@ -47,17 +48,22 @@ def kmedians(X, n_clusters):
     return best[1]
 
 
-def mean_shift(X, bandwidth):
+def climb(X, bandwidth, kernel):
     """scikit-learn has no Gaussian kernel, and its flat one is far slower than this."""
     ends, moving = X.copy(), np.arange(len(X))
     for _ in range(300):
         squared = metrics.euclidean_distances(ends[moving], X, squared=True)
-        weights = np.exp(-squared / (2 * bandwidth**2))
+        weights = kernel(squared)
         means = weights @ X / weights.sum(axis=1, keepdims=True)
         still = np.linalg.norm(means - ends[moving], axis=1) > 1e-3 * bandwidth
         ends[moving] = means
         if not len(moving := moving[still]):
             break
+    return ends
+
+
+def mean_shift(X, bandwidth):
+    ends = climb(X, bandwidth, lambda squared: np.exp(-squared / (2 * bandwidth**2)))
     return cluster.DBSCAN(bandwidth, min_samples=1, algorithm="brute").fit_predict(ends)
 
 
@@ -83,7 +89,6 @@ FITS = {
     ),
 }
 GRIDS = {
-    "fuzzy_cmeans": {"n_clusters": KS, "m": [1.1, 1.25, 1.5, 1.75, 2.0, 2.5]},
     "gmm": {"n_components": KS, "covariance_type": ["spherical", "diag", "tied", "full"]},
     "hdbscan": {"min_cluster_size": [5, 10, 20, 40], "min_samples": [3, 6, 12]},
 }
@@ -92,12 +97,17 @@ GRIDS = {
 def tune(name, X, distances):
     """The trials as (score, parameters, labels); a degenerate one scores minus infinity."""
     reach, neighbours = NearestNeighbors(n_neighbors=30).fit(X).kneighbors()
+    tree = hierarchy.linkage(X, "ward") if name == "agglomerative" else None
     trials = []
 
     def attempt(**params):
         if name == "gmm":
             model = GaussianMixture(**params, random_state=0)
             labels = model.fit_predict(X)
+        elif name == "agglomerative":
+            labels = hierarchy.fcluster(tree, params["n_clusters"], "maxclust") - 1
+        elif name == "dbscan":
+            labels = FITS[name](distances, **params, metric="precomputed")
         else:
             labels = FITS[name](X, **params)
         kept = labels >= 0
@@ -129,6 +139,14 @@ def tune(name, X, distances):
     elif name == "mean_shift":
         low, high = np.quantile(distances, [0.02, 0.2]) * [0.4, 2.5]
         study.optimize(lambda t: attempt(bandwidth=t.suggest_float("h", low, high, log=True)), 24)
+    elif name == "fuzzy_cmeans":
+        study.optimize(
+            lambda trial: attempt(
+                n_clusters=trial.suggest_int("n_clusters", KS[0], KS[-1]),
+                m=trial.suggest_float("m", 1.1, 2.5, log=True),
+            ),
+            54,
+        )
     else:
         grid = GRIDS.get(name, {"n_clusters": KS})
         for values in itertools.product(*grid.values()):
@@ -186,7 +204,7 @@ def run(name, X, truth, distances, plane, advice, baseline):
         within, same = distances[np.ix_(kept, kept)], labels[kept][:, None] == labels[kept]
         widths = metrics.silhouette_samples(within, labels[kept], metric="precomputed")
         jaccards = stability(
-            lambda rows: FITS[name](rows, **params), X, labels, 100, name == "dbscan"
+            lambda rows: FITS[name](rows, **params), X, labels, 100, name.endswith("dbscan")
         )
         scores = {
             "silhouette": widths.mean(),
