@@ -17,6 +17,7 @@ from harness.core.citation import Citation
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
 from harness.core.labels import number_components
+from harness.geometry.components import leading_scores
 from harness.geometry.points import Points
 
 COVARIANCE_TYPES = ("full", "diag", "tied", "spherical")
@@ -25,6 +26,15 @@ RIDGE = 1e-6
 # A full covariance matrix for more columns than this is too slow and too poorly estimated.
 MATRIX_COLUMNS = 500
 KMEANS_STARTS = 5
+WHITENED_COMPONENTS = 10
+
+
+def _whitened(points: Points) -> Points:
+    def compute() -> Points:
+        scores = leading_scores(points.X, WHITENED_COMPONENTS)
+        return Points(scores / scores.std(axis=0).clip(1e-300))
+
+    return points.remember("whitened", compute)
 
 
 class LikeliestComponent(Rule):
@@ -58,6 +68,9 @@ class GaussianMixture(Clusterer):
     covariance_type : {"full", "tied", "diag", "spherical"}, default="full"
         A covariance matrix for each component, or one for all; or no correlations, with a variance
         for each component and column, or for each component. Matrices take at most 500 columns.
+    whiten : bool, default=False
+        Run those k-means fits on the 10 leading principal components, scaled to unit variance.
+        That finds long groups that lie side by side, which k-means would cut across.
     max_iter : int, default=100
         The most EM steps.
     random_state : int, Generator or None, default=None
@@ -97,11 +110,13 @@ class GaussianMixture(Clusterer):
         n_clusters: int = 2,
         *,
         covariance_type: str = "full",
+        whiten: bool = False,
         max_iter: int = 100,
         random_state: Any = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.covariance_type = covariance_type
+        self.whiten = whiten
         self.max_iter = max_iter
         self.random_state = random_state
 
@@ -109,6 +124,8 @@ class GaussianMixture(Clusterer):
         require_count("n_clusters", self.n_clusters)
         require_count("max_iter", self.max_iter)
         require_choice("covariance_type", self.covariance_type, COVARIANCE_TYPES)
+        if self.whiten not in (True, False):
+            raise HarnessError(f"whiten must be true or false, not {self.whiten!r}.")
 
     def _fit(self, points: Points) -> None:
         X = points.X
@@ -121,8 +138,8 @@ class GaussianMixture(Clusterer):
         ridge = RIDGE * (variances[variances > 0].min() if variances.any() else 1.0)
         kmeans = KMeans(self.n_clusters, n_init=KMEANS_STARTS, random_state=self.random_state)
         start = points.remember(
-            ("mixture start", self.n_clusters, repr(self.random_state)),
-            lambda: kmeans.fit_points(points),
+            ("mixture start", self.n_clusters, self.whiten, repr(self.random_state)),
+            lambda: kmeans.fit_points(_whitened(points) if self.whiten else points),
         )
         self._rows = X
         self.model_ = BatchedMixture(

@@ -266,6 +266,16 @@ def test_hdbscan_gives_the_labels_of_scikit_learn(
     assert np.array_equal(ours.labels_ < 0, theirs < 0)
 
 
+def test_a_whitened_start_finds_long_groups_side_by_side():
+    rng, truth = np.random.default_rng(0), np.arange(300) % 2
+    X = np.column_stack([rng.normal(0, 30, 300), rng.normal(10 * truth)]) @ [[1, 1], [-1, 1]]
+    plain, whitened = (
+        algorithms.GaussianMixture(2, whiten=whiten, random_state=0).fit_predict(X)
+        for whiten in (False, True)
+    )
+    assert same_partition(whitened, truth) and not same_partition(plain, truth)
+
+
 def test_a_mixture_on_tied_values_reports_its_collapse():
     X, _ = blobs(0)
     assert algorithms.GaussianMixture(3, random_state=0).fit(X).defect_ is None
