@@ -60,7 +60,8 @@ values <- function(name) {
     stability = list(
       kmeans = resampled(X, clustermethod = kmeansCBI, krange = 3, runs = 25),
       ward = resampled(X, clustermethod = hclustCBI, k = 3, method = "ward.D2", scaling = FALSE),
-      dbscan = resampled(X, clustermethod = dbscanCBI, eps = eps, MinPts = 4, multipleboot = TRUE)
+      dbscan = resampled(X, clustermethod = dbscanCBI, eps = eps, MinPts = 4, multipleboot = TRUE,
+                         noisemethod = TRUE)
     )
   )
 }
