@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
+
 from tests.support import ROOT
 
 SCRIPT = """
@@ -58,3 +60,22 @@ def test_lanes_have_their_bounds_checked_on_request(tmp_path):
     env = os.environ | {"NUMBA_BOUNDSCHECK": "1"}
     done = subprocess.run([sys.executable, "-c", script], env=env, capture_output=True, text=True)
     assert done.stdout == "16.0\n" and "IndexError" in done.stderr
+
+
+def test_tied_rows_get_one_answer_with_and_without_numpys_vector_instructions():
+    """Its default sort orders ties by instruction set."""
+    script = (
+        "import harness; from harness.cohorts.generated import crescents; "
+        "X = crescents().features.round(1); "
+        "names, protocol = ('hdbscan', 'auto'), {'n_resamples': 5}; "
+        "runs = [harness.evaluate(X, name, protocol=protocol) for name in names]; "
+        "print([(run.labels.tolist(), round(run.metrics['stability'], 9)) for run in runs])"
+    )
+    found = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    with_all, with_none = (
+        subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | {"NPY_DISABLE_CPU_FEATURES": disabled}
+        )
+        for disabled in ("", " ".join(found))
+    )
+    assert with_all == with_none
