@@ -2,13 +2,17 @@
 # Each candidate is a built-in `algorithm` with other ranges, or has an `estimator` of its own.
 # Equal scores go to the earlier one. Drop one with, say, algorithm.candidates.hdbscan=null.
 n_clusters: null # A value here keeps only the candidates that take it.
-objective: borders
+objective: score
 candidates:
   kmeans:
     space: {n_clusters: {low: 2, high: 20, max_share: 0.2}}
   ward:
     algorithm: agglomerative
     space: {n_clusters: {low: 2, high: 50, max_share: 0.2}}
+  latent_class:
+    n_init: 10
+    tol: 1.0e-6
+    space: {n_clusters: {low: 2, high: 8, max_share: 0.2}}
   gmm_diagonal:
     algorithm: gmm
     covariance_type: diag
@@ -18,6 +22,12 @@ candidates:
     covariance_type: full
     max_columns: 50
     space: {n_clusters: {low: 2, high: 8, max_share: 0.1}}
+  gmm_whitened:
+    algorithm: gmm
+    covariance_type: full
+    whiten: true
+    max_columns: 15
+    space: {n_clusters: {low: 2, high: 6, max_share: 0.1}}
   dbscan:
     space:
       min_samples: [10, 4]

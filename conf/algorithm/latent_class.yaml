@@ -1,4 +1,4 @@
-estimator: {_target_: harness.algorithms.latent_class.LatentClass}
+estimator: {_target_: harness.algorithms.LatentClass}
 n_clusters: null
 objective: bic
 space:

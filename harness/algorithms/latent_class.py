@@ -12,8 +12,8 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from harness.algorithms.base import Clusterer
-from harness.algorithms.centres import KMeans
 from harness.algorithms.class_model import ClassModel, Coding, posterior, summed
+from harness.algorithms.kmeans import KMeans
 from harness.algorithms.rules import Assigned, Rule
 from harness.algorithms.traits import Traits
 from harness.core.checks import require_above, require_count, require_number
@@ -25,10 +25,16 @@ from harness.geometry.points import MATRIX_ROWS, Points
 
 # Starts are compared once they move by less than this many times ``tol``.
 ROUGH = 100
+# The optima that a refit starts from.
+RIVALS = 3
 
 
 def measured(points: Points) -> Measured:
     return points.measured or Measured(points.X, np.empty((len(points), 0), int), ())
+
+
+def _model(points: Points) -> ClassModel:
+    return points.remember("class model", lambda: ClassModel(measured(points)))
 
 
 class LikeliestClass(Rule):
@@ -135,7 +141,7 @@ class LatentClass(Clusterer):
         return self.fit_points(Points(np.hstack([scores, *levels]), measured=table))
 
     def _fit(self, points: Points) -> None:
-        model = points.remember("class model", lambda: ClassModel(measured(points)))
+        model = _model(points)
         statistics, k, n = model.statistics, self.n_clusters, len(points)
         # Starts are compared on a sample, and the best runs on with every row.
         rows = points.sample_rows(MATRIX_ROWS, 0)
@@ -144,6 +150,7 @@ class LatentClass(Clusterer):
         weights = model.maximise(summed(few, starts), self.shrinkage)
         reached, _ = model.climb(few, weights, self.shrinkage, ROUGH * self.tol, self.max_iter)
         best = weights[[reached.argmax()]]
+        self._optima = weights[np.unique(-(reached * len(rows)).round(), return_index=True)[1]]
         _, self.n_iter_ = model.climb(statistics, best, self.shrinkage, self.tol, self.max_iter)
         (shares,), (likelihood,) = posterior(statistics, best)
         self.labels_, order = number_components(shares.argmax(axis=0), k)
@@ -152,6 +159,23 @@ class LatentClass(Clusterer):
         self.bic_ = model.n_parameters(k) * math.log(n) - 2 * self.log_likelihood_
         self.entropy_ = 1 - float(entr(shares).sum()) / (n * math.log(k)) if k > 1 else math.nan
         self._rule = LikeliestClass({}, {"weights": best[0, order], **asdict(model.coding)})
+
+    def refitted_labels(self, points: Points, n_refits: int, share: float) -> ndarray:
+        """Refits × rows: the classes of the fitted ``points`` by a refit on a random ``share``.
+
+        A refit starts from the best few optima of this fit, so that it shows what sampling
+        changes, and not what a start misses.
+        """
+        model, rng = _model(points), np.random.default_rng(self.random_state)
+        labels = np.empty((n_refits, len(points)), np.int64)
+        for own in labels:
+            drawn = model.statistics[:, rng.permutation(len(points))[: round(share * len(points))]]
+            weights = self._optima[:RIVALS].copy()
+            reached, _ = model.climb(
+                drawn, weights, self.shrinkage, ROUGH * self.tol, self.max_iter
+            )
+            own[:] = (weights[reached.argmax()] @ model.statistics).argmax(axis=0)
+        return labels
 
     def _starts(self, points: Points) -> ndarray:
         """Memberships as starts × classes × rows."""

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy import ndarray
+from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 
 # A column with at most this many values, as a 0-10 scale has, is a code or a score.
@@ -65,3 +66,16 @@ def blurred(X: ndarray, rng: np.random.Generator) -> ndarray:
             column += step[level] * rng.uniform(-0.5, 0.5, len(column))
             column *= deviation / column.std()
     return spread
+
+
+def normal_quantiles(n: int) -> ndarray:
+    return ndtri((np.arange(n) + 0.5) / n)
+
+
+def unimodal(values: ndarray) -> ndarray:
+    """The column's quantiles with its valleys filled in: Grenander's estimate about the mode."""
+    values = np.sort(values)
+    span, gaps = max(2, len(values) // 10), np.diff(values)
+    mode = int(np.argmin(values[span:] - values[:-span])) + span // 2
+    rising = isotonic_regression(gaps[:mode], increasing=False).x
+    return values[0] + np.cumsum(np.r_[0.0, rising, isotonic_regression(gaps[mode:]).x])

@@ -6,6 +6,7 @@ where one population was sliced, whatever its shape or density. docs/choice.md h
 
 import math
 from dataclasses import dataclass
+from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from harness.core.labels import NOISE, cluster_sizes, number_by_size
 from harness.geometry import kernels
 from harness.geometry.components import leading_scores
 from harness.geometry.points import Points
+from harness.preparation.completion import filled
 from harness.preparation.ties import blurred, rows_without_copies
 
 
@@ -53,28 +55,15 @@ class Borders:
     """``score`` is below 1; at 0 or less the borders are no better than slices.
 
     It is NaN without two clusters of more than stray rows. ``limit`` is that of the view used.
+    ``shares`` are those clusters' shares of the rows, and ``gaps`` whether a gap sets each apart.
     """
 
     score: float = math.nan
     leaks: tuple[float, ...] = ()
     limit: float = math.nan
     has_strays: bool = False
-
-    @property
-    def reason(self) -> str:
-        k, clear = len(self.leaks), sum(leak < min(self.limit, 1) for leak in self.leaks)
-        if not k:
-            return "It has fewer than two clusters of more than a few rows."
-        clusters = f"{k} clusters" + " of more than stray rows" * self.has_strays
-        if self.score <= 0:
-            return f"Its {clusters} are no better separated than slices of one population."
-        if clear < k:
-            return f"Gaps or valleys set apart only {clear} of its {clusters}."
-        kind = "gaps" if max(self.leaks) < GAP else "valleys in the density"
-        return (
-            f"Its {clusters} are set apart by {kind}: no border carries more than "
-            f"{max(self.leaks):.0%} of the neighbour links that cross the middle of its cluster."
-        )
+    shares: tuple[float, ...] = ()
+    gaps: tuple[bool, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,32 +84,58 @@ def borders(points: Points, labels: ndarray) -> Borders:
     """
     if labels.max() < 1:
         return Borders()
-    graph = points.remember("border graph", lambda: _build(points))
-    stray = _stray_rows(graph, labels[graph.rows])
+    # Many candidates give the same partition.
+    key = blake2b(labels.astype(np.int64).tobytes(), digest_size=16).digest()
+    return points.remember(("borders", key), lambda: _measure(points, labels))
+
+
+def stray_clusters(points: Points, labels: ndarray) -> ndarray:
+    """The clusters that are tiny, or so scattered that most rows' nearest is an outsider."""
+    graph = _graph(points)
+    kept = labels[graph.rows]
+    sizes = np.bincount(kept - NOISE, minlength=labels.max() + 2)
+    at_home = np.bincount(kept - NOISE, kept[graph.neighbours[:, 0]] == kept, len(sizes))
+    stray = (sizes < min(FEWEST_ROWS, max(2, len(kept) // 8))) | (at_home <= sizes / 2)
+    return np.flatnonzero(stray[1:])
+
+
+def _graph(points: Points) -> _Graph:
+    return points.remember("border graph", lambda: _build(points))
+
+
+def _measure(points: Points, labels: ndarray) -> Borders:
+    graph = _graph(points)
+    stray = np.isin(labels[graph.rows], stray_clusters(points, labels))
     labels = number_by_size(np.where(stray, NOISE, labels[graph.rows]))[0]
     if labels.max() < 1:
         return Borders()
-    filled, clustered = _noise_filled_in(graph, labels), labels != NOISE
+    joined, clustered = _noise_filled_in(graph, labels), labels != NOISE
     usual = np.bincount(labels[clustered], graph.spacing[clustered]) / cluster_sizes(labels)
-    sparse = graph.spacing > SPARSE * np.append(usual, np.inf)[filled]
+    sparse = graph.spacing > SPARSE * np.append(usual, np.inf)[joined]
     left_out = float(np.mean(stray | (~clustered & ~sparse)))
 
-    sizes = cluster_sizes(filled)
-    positions, shares = _positions(graph.coordinates, filled, sizes), sizes / sizes.sum()
+    sizes = cluster_sizes(joined)
+    positions, shares = _positions(graph.coordinates, joined, sizes), sizes / sizes.sum()
     pairs, found = shares * (1 - shares), []
     for view in graph.links:
-        leaks = _leaks(graph, view, filled, sizes, positions)
+        ratios, leaks = _leaks(graph, view, joined, sizes, positions)
         quality = 1 - np.average((leaks / view.limit) ** view.power, weights=pairs)
         # A bad split is not excused by being lopsided, or a few tail rows would beat them all.
         earned = quality * pairs.sum() if quality > 0 else quality / (1 - quality)
         score = float(earned) - left_out
-        found.append(Borders(score, tuple(leaks.tolist()), view.limit, bool(stray.any())))
+        own = tuple(shares.tolist()), tuple((ratios < GAP).tolist())
+        found.append(Borders(score, tuple(leaks.tolist()), view.limit, bool(stray.any()), *own))
     return max(found, key=lambda seen: seen.score)
 
 
 def _build(points: Points) -> _Graph:
     rows = rows_without_copies(points.X)
-    X, n = blurred(points.X[rows], np.random.default_rng(0)), len(rows)
+    X, n, rng = points.X[rows], len(rows), np.random.default_rng(0)
+    if points.measured and not points.manhattan:
+        # Medians would pile the incomplete rows up into a cluster of their own.
+        numbers = points.measured.numbers[rows]
+        X[:, : numbers.shape[1]] = filled(numbers, rng)
+    X = blurred(X, rng)
     coordinates = leading_scores(X, AXIS_COLUMNS)
     flat = coordinates[:, :3].var(axis=0).sum() >= FLAT_SHARE * X.var(axis=0).sum()
     views = (CLOSE, WIDE_IF_FLAT if flat else WIDE)
@@ -144,20 +159,12 @@ def _links(neighbours: ndarray, spacing: ndarray) -> ndarray:
     return mutual / np.maximum(spacing[:, None], spacing[neighbours])
 
 
-def _stray_rows(graph: _Graph, labels: ndarray) -> ndarray:
-    """Rows of a cluster that is tiny, or so scattered that most rows' nearest is an outsider."""
-    sizes = np.bincount(labels - NOISE)
-    at_home = np.bincount(labels - NOISE, labels[graph.neighbours[:, 0]] == labels)
-    stray = (sizes < min(FEWEST_ROWS, max(2, len(labels) // 8))) | (at_home <= sizes / 2)
-    return stray[labels - NOISE] & (labels != NOISE)
-
-
 def _noise_filled_in(graph: _Graph, labels: ndarray) -> ndarray:
     """Noise joins its nearest clustered neighbour, so that dropping rows cannot dig a gap."""
-    filled, noise = labels.copy(), np.flatnonzero(labels == NOISE)
+    joined, noise = labels.copy(), np.flatnonzero(labels == NOISE)
     around = labels[graph.neighbours[noise]]
-    filled[noise] = around[np.arange(len(noise)), (around != NOISE).argmax(axis=1)]
-    return filled
+    joined[noise] = around[np.arange(len(noise)), (around != NOISE).argmax(axis=1)]
+    return joined
 
 
 def _positions(coordinates: ndarray, labels: ndarray, sizes: ndarray) -> ndarray:
@@ -168,18 +175,19 @@ def _positions(coordinates: ndarray, labels: ndarray, sizes: ndarray) -> ndarray
     parts = [(part := coordinates[rows]) - part.sum(axis=0) / len(rows) for rows in members]
     axes = np.linalg.eigh([part.T @ part for part in parts])[1][:, :, -1]
     for rows, part, axis in zip(members, parts, axes, strict=True):
-        positions[rows[(part @ axis).argsort(kind="stable")]] = np.arange(0.5, len(rows)) / len(rows)
+        along = rows[(part @ axis).argsort(kind="stable")]
+        positions[along] = np.arange(0.5, len(rows)) / len(rows)
     return positions.clip(0.25, 0.75)
 
 
 def _leaks(
     graph: _Graph, view: View, labels: ndarray, sizes: ndarray, positions: ndarray
-) -> ndarray:
-    """Each cluster's heaviest border over its middle cut, both in rows' worth of links."""
+) -> tuple[ndarray, ndarray]:
+    """Each cluster's heaviest border over its middle cut, as it is and with the doubt added."""
     between, middle, total = kernels.borders.cuts(
         graph.neighbours, graph.links[view], labels, len(sizes), positions
     )
     per_row = np.maximum(total, 1e-300) / sizes
     border, middle = between.max(axis=1) / per_row, middle / per_row
     ratio = (border + 1e-3) / (middle + 1e-3)  # A cluster without any links gets 1.
-    return np.minimum(ratio, LARGEST_LEAK) + view.doubt / np.sqrt(middle + 1)
+    return ratio, np.minimum(ratio, LARGEST_LEAK) + view.doubt / np.sqrt(middle + 1)

@@ -11,6 +11,7 @@ from harness.geometry.points import Points
 from harness.metrics import INTERNAL
 from harness.metrics.silhouette_width import SILHOUETTE
 from harness.search import borders as border_cuts
+from harness.search.score import score as one_score
 
 Objective = Callable[[Points, Partition], float]
 
@@ -35,6 +36,10 @@ def neighbour_graph(points: Points, partition: Partition) -> float:
 
 def borders(points: Points, partition: Partition) -> float:
     return border_cuts.borders(points, partition.labels).score
+
+
+def score(points: Points, partition: Partition) -> float:
+    return one_score(points, partition.labels).value
 
 
 def calibrated_silhouette(points: Points, partition: Partition) -> float:
@@ -62,7 +67,7 @@ def _neighbour_labels(points: Points, labels: ndarray) -> ndarray:
 
 OBJECTIVES: dict[str, Objective] = {metric.key: metric.objective for metric in INTERNAL} | {
     objective.__name__: objective
-    for objective in (neighbour_graph, borders, calibrated_silhouette, bic)
+    for objective in (neighbour_graph, borders, score, calibrated_silhouette, bic)
 }
 # The fitted attribute without which an objective cannot be computed.
 NEEDS = {"calibrated_silhouette": "memberships_", "bic": "bic_"}

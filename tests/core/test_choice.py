@@ -39,11 +39,11 @@ def test_a_choice_has_a_reason_and_runners_up():
     result = harness.evaluate(generated.phenotypes(), protocol=NO_RESAMPLES)
     choice = result.selection
     assert np.array_equal(choice.labels, harness.select(generated.phenotypes()).labels)
-    assert "3 clusters are set apart" in choice.reason
+    assert choice.separated and "borders" in choice.reason
     scores = [choice.score, *(other.score for other in choice.runners_up)]
     assert scores == sorted(scores, reverse=True) and scores[0] == result.metrics["score"]
     tried = {trial.algorithm for trial in result.clustering.search.trials}
-    assert tried == set(ALGORITHMS) - {"auto", "kmedoids"}
+    assert tried == set(ALGORITHMS) - {"auto", "kmedoids", "given"}
     lost = result.metrics["ari_best_candidate"] - result.metrics["ari"]
     assert result.metrics["ari_lost"] == pytest.approx(lost)
 

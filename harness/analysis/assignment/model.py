@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy import ndarray
+from numpy.typing import ArrayLike
 
 from harness.algorithms.rules import Rule, rule_of
 from harness.algorithms.traits import traits_of
@@ -51,9 +52,17 @@ class Model:
 
     @classmethod
     def learn(
-        cls, recipe: Recipe, points: Points, sample: Points, partition: Partition
+        cls,
+        recipe: Recipe,
+        points: Points,
+        sample: Points,
+        partition: Partition,
+        strays: ArrayLike = (),
     ) -> tuple["Model", Placement]:
-        """The model for a partition of ``sample``, and its placement of all of ``points``."""
+        """The model for a partition of ``sample``, and its placement of all of ``points``.
+
+        The clusters numbered in ``strays`` become noise.
+        """
         if len(sample) <= MATRIX_ROWS:
             lengths = sample.neighbours(1)[1]
         else:
@@ -69,7 +78,8 @@ class Model:
             remote_rows=sample.X[:0],
         )  # fmt: skip
         placed = model.place(points, np.arange(len(points)) if sample is points else None)
-        labels, order = number_by_size(placed.labels)
+        kept = np.where(np.isin(placed.labels, strays), NOISE, placed.labels)
+        labels, order = number_by_size(kept)
         numbering = np.full(len(numbering), NOISE)
         numbering[order] = np.arange(len(order))
         shares = None if placed.memberships is None else placed.memberships[:, order]
@@ -80,18 +90,15 @@ class Model:
     def n_clusters(self) -> int:
         return int(self.numbering.max(initial=NOISE)) + 1
 
-    def place(self, points: Points | ndarray, same_as: ndarray | None = None) -> Placement:
+    def place(self, points: Points, same_as: ndarray | None = None) -> Placement:
         """Label prepared rows. ``same_as`` spares the search when they are the model's own."""
-        points = points if isinstance(points, Points) else Points(points, self.recipe.metric)
         X = points.X
         if same_as is None:
             found = Points(self.rows, self.recipe.metric).nearest_to(X)
             nearest, lengths = found[0][:, 0], found[1][:, 0]
         else:
             nearest, lengths = same_as, np.zeros(len(X))
-        labels, shares = self.rule.apply(
-            points if isinstance(self.rule, Rule) else X, self.row_labels[nearest]
-        )
+        labels, shares = self.rule.apply(points, self.row_labels[nearest])
         # A training row keeps its label even where it is tied between two centres.
         labels = np.where(lengths <= 1e-9 * self.reach, self.row_labels[nearest], labels)
         remote = lengths > self.reach

@@ -7,12 +7,13 @@ from typing import Literal
 import numpy as np
 from numpy import ndarray
 
-from harness.analysis.verdict.population import Population, normal_quantiles
+from harness.analysis.verdict.population import Population
 from harness.core.seeds import generator
 from harness.core.threads import parallel_map
 from harness.geometry import kernels
 from harness.geometry.components import leading_scores
-from harness.geometry.points import Layout, Points
+from harness.geometry.points import Points, TiledRows
+from harness.preparation.ties import normal_quantiles
 
 MAX_ROWS = 10_000  # A group of 0.5% keeps about 50 rows.
 COMPONENTS = 10
@@ -103,7 +104,7 @@ def deepest_valley(columns: ndarray, rng: np.random.Generator) -> float:
     """The whole search, run alike on the data and on each draw."""
     depths = [kernels.valleys.along_columns(np.sort(columns, axis=1))]
     for view in _views(columns):
-        tiles, singles = Points(view).tiles, Layout.of(view.astype(np.float32, order="C"))
+        tiles, singles = Points(view).tiles, TiledRows.of(view.astype(np.float32, order="C"))
         for k in (k for k in CENTRES if 5 * k <= len(view)):
             owners, centres, _, _ = kernels.kmeans.search(*singles, rng.random((1, k, 1)), SWEEPS)
             labels = owners[: len(view)].astype(np.int32)
@@ -119,7 +120,7 @@ def _views(columns: ndarray) -> list[ndarray]:
         squares = np.square(columns - columns.mean(axis=1, keepdims=True))
         kurtosis = np.mean(squares**2, axis=1) / np.mean(squares, axis=1) ** 2
         # The flattest two columns, for shapes among many columns of noise.
-        views += [scores[:, :2], columns[np.argsort(kurtosis)[:2]].T]
+        views += [scores[:, :2], columns[np.argsort(kurtosis, kind="stable")[:2]].T]
     return views
 
 

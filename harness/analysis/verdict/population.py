@@ -4,12 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy import ndarray
-from scipy.optimize import isotonic_regression
-from scipy.special import ndtri
 
 from harness.geometry import kernels
 from harness.geometry.components import leading_scores
-from harness.preparation.ties import LEVELS, rows_without_copies, untied
+from harness.preparation.ties import LEVELS, normal_quantiles, rows_without_copies, unimodal, untied
 
 # A wider table is replaced by its leading components.
 MAX_COLUMNS = 200
@@ -45,7 +43,7 @@ class Population:
             tied = observed = leading_scores(observed.T, WIDE_COMPONENTS).T.copy()
             scales = np.ones(len(observed))
         starts, sizes, scores = map(np.array, zip(*map(_normal_scores, tied), strict=True))
-        quantiles = np.array([_unimodal(column) for column in observed])
+        quantiles = np.array([unimodal(column) for column in observed])
         return cls(observed, scales, _correlation_root(scores), starts, sizes, quantiles)
 
     def normal(self, rng: np.random.Generator) -> ndarray:
@@ -60,10 +58,6 @@ class Population:
             self.sizes,
             self.quantiles,
         )
-
-
-def normal_quantiles(n: int) -> ndarray:
-    return ndtri((np.arange(n) + 0.5) / n)
 
 
 def _normal_scores(values: ndarray) -> tuple[ndarray, ndarray, ndarray]:
@@ -88,12 +82,3 @@ def _correlation_root(scores: ndarray) -> ndarray:
     values -= np.max((np.cumsum(values[::-1]) - len(values)) / np.arange(1, len(values) + 1))
     root = (vectors * np.sqrt(values.clip(0))) @ vectors.T
     return root / np.linalg.norm(root, axis=1, keepdims=True)
-
-
-def _unimodal(values: ndarray) -> ndarray:
-    """The column's quantiles with its valleys filled in: Grenander's estimate about the mode."""
-    values = np.sort(values)
-    span, gaps = max(2, len(values) // 10), np.diff(values)
-    mode = int(np.argmin(values[span:] - values[:-span])) + span // 2
-    rising = isotonic_regression(gaps[:mode], increasing=False).x
-    return values[0] + np.cumsum(np.r_[0.0, rising, isotonic_regression(gaps[mode:]).x])

@@ -1,8 +1,8 @@
 """Cuts of a weighted neighbour graph: between clusters, and through the middle of each."""
 
-import numpy as np
 from numpy import ndarray
 
+from harness.geometry.kernels.arrays import zeros
 from harness.geometry.kernels.jit import kernel
 
 
@@ -15,8 +15,8 @@ def cuts(
     ``positions`` run from 0.25 to 0.75 along each cluster, so a link's span in them is half the
     chance that a random cut through the middle half severs it. Negative labels are noise.
     """
-    borders = np.zeros((n_clusters, n_clusters))
-    middles, totals = np.zeros(n_clusters), np.zeros(n_clusters)
+    borders = zeros((n_clusters, n_clusters))
+    middles, totals = zeros(n_clusters), zeros(n_clusters)
     for row in range(labels.size):
         own = labels[row]
         if own < 0:

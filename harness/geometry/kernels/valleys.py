@@ -5,7 +5,8 @@ import math
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.jit import FAR, kernel, leaf
+from harness.geometry.kernels.arrays import empty, zeros
+from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.tiles import EUCLIDEAN, FIRST, costs_between, padded, squared_distance
 
 BINS = 48
@@ -16,7 +17,7 @@ LINES = 4  # From each centre.
 TUBE = 2.0  # Its squared radius, in mean squared distances of two clusters from their line.
 
 
-@leaf
+@inlined
 def _depth(counts: ndarray, n_lines: int, work: ndarray) -> float:
     """The largest z-score by which a window holds fewer rows than one as wide on each side.
 
@@ -49,10 +50,10 @@ def _depth(counts: ndarray, n_lines: int, work: ndarray) -> float:
 def along_columns(ordered: ndarray) -> float:
     """``ordered`` holds each column sorted."""
     n_features, n = ordered.shape
-    best, work = NO_VALLEY, np.empty((2, 3 * BINS + 1))
+    best, work = NO_VALLEY, empty((2, 3 * BINS + 1))
     for f in range(n_features):
         low, high = ordered[f, TRIM], ordered[f, n - 1 - TRIM]
-        scale, counts = (BINS - 8) / max(high - low, 1e-12), np.zeros(BINS)
+        scale, counts = (BINS - 8) / max(high - low, 1e-12), zeros(BINS)
         for i in range(n):
             at = 4 + (ordered[f, i] - low) * scale
             if 0 <= at < BINS:
@@ -61,7 +62,7 @@ def along_columns(ordered: ndarray) -> float:
     return best
 
 
-@leaf
+@inlined
 def _count_in_tube(
     costs: ndarray, labels: ndarray, a: int, b: int, length: float, bins: ndarray, counts: ndarray
 ) -> None:
@@ -88,8 +89,8 @@ def _count_in_tube(
 def between_centres(tiles: ndarray, labels: ndarray, centres: ndarray) -> float:
     """Along the lines from each centre to its nearest others."""
     k, n = centres.shape[0], labels.size
-    costs, lengths, seen = np.empty((k, padded(tiles))), np.empty((k, k)), np.zeros((k, k))
-    bins, counts, work = np.empty(n, np.int32), np.empty(BINS + 8), np.empty((2, 3 * BINS + 1))
+    costs, lengths, seen = empty((k, padded(tiles))), empty((k, k)), zeros((k, k))
+    bins, counts, work = empty(n, np.int32), empty(BINS + 8), empty((2, 3 * BINS + 1))
     costs_between(tiles, FIRST, n, centres, EUCLIDEAN, costs)
     for a in range(k):
         for b in range(k):
@@ -114,7 +115,7 @@ def to_margins(
 ) -> ndarray:
     """Normal values to ranks, ranks to a random place within their tie, places to quantiles."""
     n_features, n = normal.shape
-    out = np.empty((n_features, n))
+    out = empty((n_features, n))
     for f in range(n_features):
         for i in range(n):
             rank = min(int(n * 0.5 * math.erfc(-normal[f, i] / math.sqrt(2))), n - 1)
@@ -123,3 +124,32 @@ def to_margins(
             step = quantiles[f, below + 1] - quantiles[f, below]
             out[f, i] = quantiles[f, below] + (place - below) * step
     return out
+
+
+@kernel
+def second_peak(near: ndarray, counts: ndarray, densest_first: ndarray) -> float:
+    """The largest z-score by which a peak rises above its best pass to a higher one.
+
+    ``near`` says which rows lie within a radius of each other, and ``counts`` how many do.
+    """
+    n = counts.size
+    peak_of, best = np.full(n, -1), 0.0
+    for place in range(n):
+        row = densest_first[place]
+        own = place  # Peaks are known by their place, so that the smaller is the higher.
+        peak_of[place] = place
+        for earlier in range(place):
+            if near[row, densest_first[earlier]]:
+                other = earlier
+                while peak_of[other] != other:
+                    other = peak_of[other]
+                peak_of[earlier] = other
+                if other != own:
+                    lower, own = max(own, other), min(own, other)
+                    peak_of[lower] = own
+                    height = math.sqrt(2 * counts[densest_first[lower]] + 0.75)
+                    best = max(best, height - math.sqrt(2 * counts[row] + 0.75))
+    for place in range(1, n):
+        if peak_of[place] == place:  # No pass at all.
+            best = max(best, math.sqrt(2 * counts[densest_first[place]] + 0.75) - math.sqrt(0.75))
+    return best

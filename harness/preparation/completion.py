@@ -1,0 +1,64 @@
+"""The measured table as complete numbers, with no pattern that imputing or coding would add.
+
+Medians pile the incomplete rows onto one plane, and indicators exclude each other. Both would
+pass for groups, so gaps are filled as one population would fill them.
+"""
+
+import numpy as np
+from numpy import ndarray
+from scipy.special import ndtr
+
+from harness.core.measured import Measured
+from harness.preparation.recipe import STEP
+from harness.preparation.ties import is_coded, normal_quantiles, unimodal
+
+# A categorical column becomes at most this many yes/no questions.
+QUESTIONS = 4
+# Gaps are filled from at most this many other columns.
+BLOCK_COLUMNS = 50
+# The least eigenvalue of a correlation matrix that was estimated pair by pair.
+LEAST_EIGENVALUE = 0.01
+
+
+def completed(table: Measured, rng: np.random.Generator) -> ndarray:
+    """Rows × columns. A category is asked for level by level, until it is found."""
+    questions = [
+        np.where(codes < level, np.nan, (codes == level) * STEP)
+        for codes, n_levels in zip(table.codes.T, table.n_levels, strict=True)
+        for level in range(min(n_levels - 1, QUESTIONS))
+    ]
+    X = np.column_stack([table.numbers, *questions])
+    return filled(X[:, np.fmax.reduce(X) > np.fmin.reduce(X)], rng)
+
+
+def filled(X: ndarray, rng: np.random.Generator) -> ndarray:
+    """A copy with every gap drawn. A column with no value at all becomes 0."""
+    X = np.where(np.isnan(X).all(axis=0), 0.0, X)
+    n_blocks = -(-X.shape[1] // BLOCK_COLUMNS)
+    for first in range(n_blocks):
+        if np.isnan(block := X[:, first::n_blocks]).any():
+            _fill(block, rng)
+    return X
+
+
+def _fill(X: ndarray, rng: np.random.Generator) -> None:
+    """Draw each gap from a Gaussian copula, given the rest of its row."""
+    gaps, scores = np.isnan(X), np.zeros(X.shape)
+    for column, known, own in zip(X.T, ~gaps.T, scores.T, strict=True):
+        rows = np.flatnonzero(known)
+        own[rows[np.lexsort((rng.random(len(rows)), column[rows]))]] = normal_quantiles(len(rows))
+    squares = np.square(scores).T @ ~gaps
+    values, vectors = np.linalg.eigh(scores.T @ scores / np.sqrt(squares * squares.T).clip(10))
+    precision = vectors / values.clip(LEAST_EIGENVALUE) @ vectors.T
+    patterns, pattern_of = np.unique(gaps, axis=0, return_inverse=True)
+    for number, lacking in enumerate(patterns):
+        rows = np.flatnonzero(pattern_of == number)
+        covariance = np.linalg.inv(precision[np.ix_(lacking, lacking)])
+        noise = rng.standard_normal((len(rows), len(covariance))) @ np.linalg.cholesky(covariance).T
+        scores[np.ix_(rows, lacking)] = noise - scores[rows] @ precision[:, lacking] @ covariance
+    for column, lacking, own in zip(X.T, gaps.T, scores.T, strict=True):
+        known, shares = column[~lacking], ndtr(own[lacking])
+        if is_coded(known):
+            column[lacking] = np.quantile(known, shares, method="inverted_cdf")
+        else:  # Copying the known values would deepen their chance valleys.
+            column[lacking] = np.quantile(unimodal(known), shares)
