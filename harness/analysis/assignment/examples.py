@@ -94,10 +94,12 @@ class Examples:
         """For each row, the examples most like it in its known and not ``ignored`` columns."""
         known = ~np.isnan(values) if ignored is None else ~np.isnan(values) & ~ignored
         (own, owners), (others, _) = self._scores(values), self._scores(self.values)
-        known = known[:, owners].astype(np.float32)
+        known = known[:, owners].astype(float)
         distances = known @ (others**2).T - 2 * (own * known) @ others.T
         count = max(2, min(DONORS, len(others) // 5))
-        return np.argpartition(distances, count - 1, axis=1)[:, :count]
+        # Equal distances go by the examples' order, whatever the processor's way of sorting.
+        keys = np.rint(distances * 1e4) * len(others) + np.arange(len(others))
+        return np.sort(np.argpartition(keys, count - 1, axis=1)[:, :count])
 
     def _scores(self, values: ndarray) -> tuple[ndarray, ndarray]:
         """Normal scores, which no skew or wild value distorts, or else an indicator for each level.
@@ -112,7 +114,7 @@ class Examples:
                 ranks = usual.searchsorted(column) + usual.searchsorted(column, "right")
                 blocks.append(ndtri((ranks[:, None] + 1) / (2 * len(usual) + 2)))
         owners = np.repeat(np.arange(len(blocks)), [block.shape[1] for block in blocks])
-        return np.hstack(blocks, dtype=np.float32), owners
+        return np.hstack(blocks, dtype=float), owners
 
 
 def _is_ordinal(dtype: object) -> bool:
