@@ -12,8 +12,8 @@ from harness.analysis.verdict.population import MAX_COLUMNS, WIDE_COMPONENTS, Po
 from harness.core.labels import NOISE
 from harness.core.seeds import generator
 from harness.core.threads import parallel_map
+from harness.geometry.components import principal_axes
 from harness.geometry.points import Points
-from harness.preparation.components import principal_axes
 
 DRAWS = 99
 LEAST_P = 1 / (DRAWS + 1)
