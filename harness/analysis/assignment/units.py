@@ -16,8 +16,8 @@ from harness.core.flag import Flag
 from harness.core.seeds import generator
 
 MOST_ROWS = 300
-# Columns are judged against the others in at most this many groups.
-MOST_GROUPS = 20
+# Past this many columns, each half of them is judged against the other.
+MOST_COLUMNS = 60
 # No change of case mix moves the median and the upper quantiles alike by this factor.
 GROSS = 4.0
 LEAST_ROWS_GROSS = 10
@@ -87,7 +87,7 @@ def _displaced(
     factor that brings most of them back, or else 0.
     """
     found = []
-    for group in np.array_split(columns, min(MOST_GROUPS, len(columns))) if len(columns) else ():
+    for group in columns[:, None] if len(columns) <= MOST_COLUMNS else np.array_split(columns, 2):
         donors = examples.donors(values, ignored | np.isin(np.arange(len(ignored)), group))
         for j in group:
             known = ~np.isnan(values[:, j])
