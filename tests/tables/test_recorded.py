@@ -51,6 +51,7 @@ SCALES = [
     "Much worse|Somewhat worse|About the same|Somewhat better|Much better",
     "low risk|intermediate risk|high risk",
     "Low|Normal|High",
+    "none|mild|medium|severe",
     "Stage 0|Stage IA|Stage IB|Stage II|Stage IIIC|Stage IV",
     "I|II|III|IV",
     "NYHA I|NYHA II|NYHA III",
@@ -94,6 +95,7 @@ def test_scales_keep_their_order(scale):
         "No|Steady|Up|Down",
         "none|insulin|metformin",
         "received|refused",
+        "CA|TX|NY|DK",
         "none|10 mg|20 mg",
         "St. Gallen, Ost|Bern, Nord|Bern, West|Basel",
     ],
@@ -105,7 +107,8 @@ def test_other_words_stay_plain_categories(levels):
 
 
 def test_items_share_steps_that_one_of_them_lacks():
-    cohort = read(a=spread(["never", "rarely", "often", "always"]), b=spread(["never", "always"]))
+    item = spread(["never", "rarely", "often", "always"])
+    cohort = read(a=item, b=spread(["never", "always"]), c=item[::-1])
     assert set(cohort.features["b"].cat.codes) == {0, 3}
 
 
@@ -317,7 +320,9 @@ def test_new_rows_are_judged_by_what_the_model_saw():
         ("sampling_weight", CRP, False),
         ("finalwgt", CRP / CRP.mean(), False),
         ("position", np.arange(N) % 24 + 1, False),
+        ("weight", CRP**4 / np.mean(CRP**4), False),
         ("weight", CRP * 4, True),
+        ("PWT", CRP / CRP.mean(), True),
         ("birth_weight", CRP * 170, True),
         ("score", np.sort(ORDER % 8), True),
     ],
@@ -325,6 +330,13 @@ def test_new_rows_are_judged_by_what_the_model_saw():
 def test_weights_and_counters_are_no_features(name, values, kept):
     assert (name in read(**{name: values}).features) == kept
     assert name in read({"features": name}, **{name: values}).features
+
+
+def test_rows_of_descriptions_in_a_frame_are_emptied():
+    frame = pd.DataFrame(
+        {"crp": ["C-reactive protein", *map(str, CRP)], "age": ["Age", *map(str, ORDER // 2)]}
+    )
+    assert cohort_from_frame(frame).features.isna().all(axis=1).tolist() == [True] + [False] * N
 
 
 def test_a_category_with_too_many_levels_is_refused():

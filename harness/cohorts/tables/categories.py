@@ -89,6 +89,9 @@ def read_categories(
 def _unanswered(levels: list[str], others_known: bool) -> set[str]:
     """Beside a single other level, as in received/refused, such a word is itself an answer."""
     found = {level for level in levels if is_no_answer(level) or NOT_STAGED.fullmatch(level)}
+    # Among other pairs of letters, TX and DK are places.
+    if sum(len(level) == 2 and level.isalpha() for level in levels) > len(levels) / 2:
+        found = {level for level in found if len(level) > 2}
     if others_known or len(levels) - len(found) > 1:
         return found
     return (

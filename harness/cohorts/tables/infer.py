@@ -1,6 +1,7 @@
 """Signs that a column is not a measurement. Dropping a real one is the worse mistake."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 import numpy as np
@@ -36,7 +37,9 @@ PATIENT_NAME = re.compile(
 RECORD_NAME = re.compile(
     rf"((record|case|study|p|e) ?)?(id|uid|identifier)( ({NUMBER}))?|(record|case)( ?({NUMBER}))?"
 )
-PLACE_NAME = re.compile(r"site|cent(er|re)|hospital|clinic|ward|practice|doctor|icd|diagnos|drug")
+PLACE_NAME = re.compile(
+    r"site|cent(er|re)|hospital|clinic|ward|practice|doctor|icd|diagnos|drug|zip|post"
+)
 DESIGN = "describes the sampling or the batch; list under dataset.features if not"
 SURVEY = "survey|sampl(e|ing)|subsample|design|person|household|replicate|interview|final"
 DESIGN_NAME = re.compile(
@@ -45,7 +48,7 @@ DESIGN_NAME = re.compile(
     r"|(batch|plate)( ?(no|nr|num|number))?"
 )
 DESIGN_LABEL = re.compile(rf"\b({SURVEY}|exam|mec|annual)\b.* weights?$")
-WEIGHT_NAME = re.compile(r"weight|wei?gh?t|wgh?t|wt|gewicht|poids|peso|pond|expansion")
+WEIGHT_NAME = re.compile(r"weight|wgh?t|wt(?!h)|gewicht|poids|peso|\bpond|expansion")
 MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 TIME = r"\d{1,2}:[0-5]\d"
 DATE = re.compile(
@@ -91,14 +94,15 @@ def is_design_name(words: str, label: str) -> bool:
 
 
 def is_survey_weight(words: str, label: str, values: np.ndarray) -> bool:
-    """Named as a weight, but scaled to a mean of one, or too large and varied for a body's."""
+    """Named as a weight, but too varied for a body's, and either huge or with a mean of one."""
     if words == "wanted" or not WEIGHT_NAME.search(f"{words} {label.lower()}"):
         return False
     known = values[~np.isnan(values)]
     if len(known) < 20 or known.min() < 0 or not known.std():
         return False
     middle = np.median(known)
-    return bool(abs(known.mean() - 1) < 0.02 or (middle > 5000 and known.std() > 0.4 * middle))
+    scaled = abs(known.mean() - 1) < 0.02 or middle > 5000
+    return bool(scaled and known.std() > 0.35 * middle)
 
 
 def is_counter(values: np.ndarray, low: float, high: float) -> bool:
@@ -166,7 +170,9 @@ def is_text_id(words: str, present: list[str]) -> bool:
     if distinct > 2 and re.fullmatch(PERSON, words):
         return True
     if distinct >= 15 and not PLACE_NAME.search(words) and are_serial_codes(present):
-        return True
+        numbers = [int(re.split(r"\D", cell)[-1]) for cell in present]
+        if max(numbers) - min(numbers) < 2 * distinct or len(set(Counter(present).values())) == 1:
+            return True
     if distinct < max(3, 0.9 * len(present)):
         return False
     if WEAK_ID_NAME.fullmatch(words) or UNNAMED.fullmatch(words):

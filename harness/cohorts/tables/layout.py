@@ -154,12 +154,28 @@ def find_layout(head: Sequence[Sequence[object]], reading: Reading) -> Layout:
     return Layout(names, start, flags, variables)
 
 
+def count_descriptions(frame: pd.DataFrame) -> int:
+    """How many of a DataFrame's first rows describe its columns, as they did in its file."""
+    if len(frame) < 10 or any(dtype.kind != "O" for dtype in frame.dtypes.iloc[:COLUMNS_SEEN]):
+        return 0
+    rows = [
+        [spell(cell).strip() for cell in row]
+        for row in frame.iloc[:HEAD_ROWS, :COLUMNS_SEEN].to_numpy()
+    ]
+    numeric = _numeric_columns(rows[len(rows) // 2 :][-20:])
+    return next((at for at in range(5) if not _describes(rows[at], rows[at + 1 :], numeric)), 0)
+
+
 def _is_marked_header(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
-    """Whether a line such as "#id,age" is the header, since data follow it at once."""
+    """Whether a line such as "#id,age" is the header, since data or units follow it at once."""
     if len(row) != len(below[0]) or sum(map(bool, row)) < 2:
         return False
     if numeric:
-        return any(map(_is_number, _pick(below[0], numeric))) and not any(map(_is_number, row))
+        cells = _pick(below[0], numeric)
+        follows = any(map(_is_number, cells)) or 2 * sum(
+            "/" in cell or is_unit(cell) for cell in cells
+        ) > len(cells)
+        return follows and not any(map(_is_number, row))
     return _recurs(below[0], below[1:])
 
 

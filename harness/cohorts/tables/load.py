@@ -12,6 +12,7 @@ from harness.cohorts.tables.cells import text_of
 from harness.cohorts.tables.checks import check_ids
 from harness.cohorts.tables.files import read_file
 from harness.cohorts.tables.infer import PATIENT_NAME, words_of
+from harness.cohorts.tables.layout import count_descriptions
 from harness.cohorts.tables.names import Finder, as_list, tidy, unique_names
 from harness.cohorts.tables.reshape import pivot_columns, pivoted, transposed
 from harness.cohorts.tables.roles import ROLES, Roles
@@ -21,6 +22,7 @@ from harness.cohorts.tables.table import Reading, Table, check_size
 from harness.core.cohort import Cohort
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
+from harness.core.text import counted
 
 FILE_SETTINGS = ("sheet", "header", "columns", "separator", "decimal", "encoding")
 NEW_ROW_SETTINGS = (*FILE_SETTINGS, *(key for key in ROLES if key not in ("features", "exclude")))
@@ -123,6 +125,13 @@ def features_like(
 
 def _frame_table(frame: pd.DataFrame, roles: Roles) -> Table:
     """Levels of the index become columns where they name the patients or the variables."""
+    flags = []
+    if count := count_descriptions(frame):
+        # Emptied and not dropped, so that results still match the frame row for row.
+        frame = frame.copy()
+        frame.iloc[:count] = None
+        message = f"Read {counted(count, 'row')} of units, types or descriptions as missing."
+        flags.append(Flag("units_row", message))
     if roles.transpose and not isinstance(frame.index, pd.RangeIndex):
         return Table(frame.reset_index(allow_duplicates=True))
     for level in frame.index.names:
@@ -131,7 +140,7 @@ def _frame_table(frame: pd.DataFrame, roles: Roles) -> Table:
         )
         if named and level not in frame.columns:
             frame = frame.assign(**{str(level): frame.index.get_level_values(level)})
-    return Table(frame)
+    return Table(frame, flags)
 
 
 def _reshaped(table: Table, roles: Roles) -> tuple[Table, Roles]:

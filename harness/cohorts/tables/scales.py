@@ -33,6 +33,7 @@ STAGE = re.compile(
     rf"(?P<prefix>(?:(?:{STAGED}|pugh) ?)*(?:y?[pc]?[tnm]|g|f)??) ?"
     r"(?:(?P<number>\d|is|iv|vi?|i{1,3}) ?(?P<part>[a-d]\d?)?|(?P<letter>[a-e]))"
 )
+NOMINAL = re.compile(r"type|group|\barm\b|block|treatment|site")
 ROMAN = {"is": 0.5, "i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6}
 DAYS = {"day": 1, "dai": 1, "week": 7, "month": 30, "year": 365}
 TIMES = {"twice": 2, "few": 3, "several": 4, "less": 0.5, "more": 1.5, "almost": 0.8}
@@ -81,7 +82,10 @@ def _degrees(levels: list[str]) -> Ranks:
     if set(topics) - {topic, *opposites} or len(topics) == 1:
         return None
     ranks = []
-    for degree, pole, negated, own in parts:
+    bipolar = any(pole or own in opposites for _, pole, _, own in parts)
+    for level, (degree, pole, negated, own) in zip(levels, parts, strict=True):
+        if not bipolar and re.match(rf"({vocabulary.AVERAGE})\b", level):
+            degree = DEGREES["moderate"]
         sign = (pole or 1) * (-1 if own in opposites else 1)
         # "No risk" lies below "very low risk".
         ranks.append(sign * degree if not negated else -sign * degree - (0 if pole else 10))
@@ -130,8 +134,8 @@ def _stages(levels: list[str], name: str) -> Ranks:
         return [ord(match["letter"]) for match in found] if named else None
     if any(match["letter"] for match in found) or all(map(str.isdecimal, levels)):
         return None
-    roman = not prefix and all(m["number"] in (*ROMAN, "0") for m in found) and "type" not in name
-    if not (named or roman or prefix.endswith(("t", "n"))):
+    roman = not prefix and all(m["number"] in (*ROMAN, "0") for m in found)
+    if not named and (NOMINAL.search(name) or not (roman or prefix.endswith(("t", "n")))):
         return None
     return [
         (ROMAN.get(match["number"]) or int(match["number"]), *map(ord, match["part"] or ""))

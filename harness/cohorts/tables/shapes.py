@@ -26,7 +26,10 @@ SAMPLE = re.compile(
 NAMES_TESTS = re.compile(
     rf"{VARIABLE}|test|param|item|measure|question|concept|component|loinc|assay"
 )
-NAMES_VALUES = re.compile(r"value|result|aval|stresn|orres|answer|response|wert|valeur|valor")
+NAMES_VALUES = re.compile(
+    r"value|result|aval|stresn|orres|answer|response|score|level|concentration|wert|valeur|valor"
+)
+NAMES_VISITS = re.compile(r"date|time|visit|day|week")
 PATIENTS_SEEN = 200
 LONGEST_RECORD = 60
 NARROW = 8
@@ -151,7 +154,8 @@ def _refuse_long(cells: pd.DataFrame, ids: np.ndarray, id_name: str) -> None:
     numeric = [name for name in varying if numbers[name].count() > cells[name].count() / 2]
     pairs = []
     for names in varying:
-        named = NAMES_TESTS.search(infer.words_of(names)) is not None
+        words = infer.words_of(names)
+        named = bool(NAMES_TESTS.search(words)) and not NAMES_VISITS.search(words)
         if cells[names].nunique() > len(cells) / 3 or (names in numeric and not named):
             continue
         if not named and pd.MultiIndex.from_arrays([ids, cells[names]]).duplicated().mean() > 0.1:
@@ -163,9 +167,8 @@ def _refuse_long(cells: pd.DataFrame, ids: np.ndarray, id_name: str) -> None:
             if numeric == [values] or (said and values in numeric):
                 ranks = numbers[values].rank()
                 apart = ranks.groupby(cells[names]).transform("mean").var() > 0.6 * ranks.var()
-            if values != names and (
-                apart or (named and said and (values in numeric or not numeric))
-            ):
+            alone = len(numeric) <= 2 and (values in numeric or not numeric)
+            if values != names and (apart or (named and said and alone)):
                 pairs.append(((named + said + apart, cells[names].nunique()), names, values))
     if pairs:
         _, names, values = max(pairs, key=lambda pair: pair[0])

@@ -1,5 +1,6 @@
 """A table's columns, each with what the file, the settings and a saved model say about it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from itertools import islice
@@ -18,7 +19,7 @@ from harness.cohorts.tables.cells import (
     present_in,
     sample_of,
 )
-from harness.cohorts.tables.infer import DATE_NAME, has_id_name, words_of
+from harness.cohorts.tables.infer import has_id_name, words_of
 from harness.cohorts.tables.names import Finder, as_list, unique_names
 from harness.cohorts.tables.numbers import Notation, find_notation, is_stored_as_numbers
 from harness.cohorts.tables.parse import Source
@@ -29,6 +30,8 @@ from harness.core.errors import HarnessError
 
 Learned = Mapping[str, Mapping[str, Any]]
 NOTHING = Variable()
+# Under such a name 3/24 is a month.
+WHEN = re.compile(r"\b(date|datum|fecha|dob|month|year)\b")
 
 
 def sources_of(
@@ -169,7 +172,7 @@ def _find_splits(
     splits = {}
     for name in written:
         column = columns[name]
-        if name in whole or has_id_name(name) or DATE_NAME.fullmatch(words_of(name)):
+        if name in whole or has_id_name(name) or WHEN.search(words_of(name)):
             continue
         present = compound.answered(present_in(column, Marks()))
         if not any(mark in "".join(present) for mark in "/,;| "):

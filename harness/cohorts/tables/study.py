@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from harness.cohorts.tables.cells import CODE, category_key
+from harness.cohorts.tables.cells import BRACKETED, CODE, category_key
 from harness.cohorts.tables.checks import listed
 from harness.cohorts.tables.codes import CODES
 from harness.cohorts.tables.infer import words_of
@@ -84,8 +84,10 @@ def _categories(source: Source, setting: str) -> pd.Series:
 
 
 def _truth(source: Source) -> pd.Series:
-    """A class named "unknown" is the source's own."""
-    return _categories(replace(source, marks=replace(source.marks, guess=False)), "truth")
+    """A class named "unknown" is the source's own; "[Not Available]" is not."""
+    truth = _categories(replace(source, marks=replace(source.marks, guess=False)), "truth")
+    marks = list(filter(BRACKETED.fullmatch, truth.cat.categories))
+    return truth.cat.remove_categories(marks) if len(marks) < truth.nunique() else truth
 
 
 def _arms(source: Source) -> pd.Series:

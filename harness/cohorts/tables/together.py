@@ -86,9 +86,12 @@ def settle_boxes(sources: dict[str, Source], parsed: dict[str, Parsed]) -> None:
             is_box = several or TICKS.fullmatch(label) is not None or 0.1 < share < 0.95
         if is_box:
             source = sources[name]
+            codes = [code for code, text in source.about.value_labels.items() if text == label]
             said = "" if TICKS.fullmatch(label) or CODE.fullmatch(label) else label
             about = replace(
-                source.about, value_labels=BOX | {label: "yes"}, label=source.about.label or said
+                source.about,
+                value_labels=BOX | dict.fromkeys([label, *codes], "yes"),
+                label=source.about.label or said,
             )
             sources[name] = replace(source, about=about)
             parsed[name] = replace(sources[name].categorical(), note="a ticked box: blank means no")
@@ -96,16 +99,15 @@ def settle_boxes(sources: dict[str, Source], parsed: dict[str, Parsed]) -> None:
 
 def settle_scales(parsed: dict[str, Parsed], nominal: Collection[str]) -> None:
     """Give items, in place, the whole of the scale they share. Ask where an order is in doubt."""
-    scales = sorted(
-        {found.levels for found in parsed.values() if found.is_ordinal}, key=lambda s: (-len(s), s)
-    )
+    uses = Counter(found.levels for found in parsed.values() if found.is_ordinal)
+    scales = sorted(uses, key=lambda scale: (-len(scale), scale))
     unordered = {}
     for name, found in parsed.items():
         if name in nominal or len(levels := found.levels) < 2:
             continue
-        # Any two steps of a scale are ordered, but "yes" and "no" are not thereby a scale.
+        # Two levels are a scale only beside several items that have it.
         whole = next((scale for scale in scales if set(levels) <= set(scale)), None)
-        if whole and not all(map(CODE.fullmatch, levels)):
+        if whole and (len(levels) > 2 or uses[whole] > 1) and not all(map(CODE.fullmatch, levels)):
             note = found.note.replace(
                 "binary" if len(levels) == 2 else f"{len(levels)} levels", f"{len(whole)} levels", 1
             )
