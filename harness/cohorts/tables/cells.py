@@ -139,3 +139,12 @@ def level_of(text: str, decimal: str) -> str:
     if text.lower() in ("true", "false"):
         return text.capitalize()
     return " ".join(unicodedata.normalize("NFC", text).split())
+
+
+def is_number(cell: str) -> bool:
+    return NUMBER_LIKE.fullmatch(cell) is not None
+
+
+def is_word(cell: str) -> bool:
+    # Na is sodium; NA is missing.
+    return cell == "Na" or not (cell.lower() in NO_NUMBER or is_number(cell))

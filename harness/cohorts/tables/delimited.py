@@ -1,44 +1,28 @@
 """Split delimited text into cells. Ids stay text, so they keep their leading zeros."""
 
 import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import compress, islice, zip_longest
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from harness.cohorts.tables.cells import NUMBER_LIKE, PADDING
-from harness.cohorts.tables.checks import listed
 from harness.cohorts.tables.compound import may_list_answers
 from harness.cohorts.tables.infer import has_id_name
-from harness.cohorts.tables.layout import (
-    COMMENT,
-    END,
-    HEAD_ROWS,
-    MARKED,
-    Layout,
-    comments_flag,
-    empty_rows,
-    find_layout,
-)
+from harness.cohorts.tables.layout import HEAD_ROWS, MARKED, Layout, find_layout
+from harness.cohorts.tables.lines import evened, find_separator, lines_of, split_lines
+from harness.cohorts.tables.margins import empty_rows
 from harness.cohorts.tables.names import Finder, unique_names
 from harness.cohorts.tables.numbers import PLAIN, Notation, find_notation
 from harness.cohorts.tables.table import Reading, Table, check_size
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
-from harness.core.text import counted
 
-# The comma comes last and so loses ties: it may be the decimal mark.
-SEPARATORS = "\t;|,"
-SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 # A table has too few words to tell more code pages apart: "°C" passes for Korean.
 ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "cp1251"]
 NULLS = ["", "NA", "N/A", "n/a", "NaN", "nan", "NULL", "?", "."]
@@ -59,8 +43,8 @@ def read_delimited(path: Path, reading: Reading) -> Table:
     data, flags = _as_utf8(data, reading.encoding)
     head = _head(data, reading)
     try:
-        separator = _separator(head, reading.separator)
-        reader = _split(_lines(data), separator)
+        separator = find_separator(head, reading.separator)
+        reader = split_lines(lines_of(data), separator)
         rows = [(row, reader.line_num) for row in islice(reader, len(head))]
         if rows and re.fullmatch(r'"?sep=."?\s*', head[0]):
             rows[0] = ([], 1)
@@ -82,7 +66,7 @@ def read_delimited(path: Path, reading: Reading) -> Table:
             )
         # Once converted, an empty row cannot be told from a patient whose cells are all NA.
         if body is None or len(empty_rows(body)):
-            data, layout = _evened(data, skip, separator, layout)
+            data, layout = evened(data, skip, separator, layout)
             body = _cells(
                 data, 0, separator, _text_columns(layout, first, notation, reading), notation
             )
@@ -133,7 +117,7 @@ def _head(data: bytes, reading: Reading) -> list[str]:
     """The lines by which the layout is judged: fewer of them if they are very long."""
     head: list[str] = []
     comments = letters = 0
-    for line in islice(_lines(data), MAX_COMMENTS):
+    for line in islice(lines_of(data), MAX_COMMENTS):
         head.append(line)
         if len(head) == comments + 1 and (not line.strip() or MARKED.match(line.lstrip('"'))):
             comments += 1
@@ -193,84 +177,6 @@ def _cells(
                 ),
             ).to_pandas()
     return None
-
-
-def _lines(data: bytes) -> Iterable[str]:
-    return io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig", newline="")
-
-
-def _split(lines: Iterable[str], separator: str) -> Any:
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
-
-
-def _separator(head: list[str], given: str | None) -> str:
-    """The mark that splits the most lines into the same number of cells."""
-    if given is not None:
-        mark = SEPARATOR_NAMES.get(str(given).lower(), str(given))
-        if len(mark) != 1 or mark in '"\r\n':
-            raise HarnessError(
-                "dataset.separator takes one character, or tab, space, comma or semicolon."
-            )
-        return mark
-    lines = [line for line in head if line.strip()]
-    lines = [line for line in lines if not MARKED.match(line)] or lines
-
-    def even_lines(mark: str) -> int:
-        if not any(mark in line for line in lines):
-            return 0
-        widths = Counter(len(row) for row in _split(lines, mark))
-        split = [count for width, count in widths.items() if width > 1]
-        return max(split) if sum(split) >= max(widths[1], 1) else 0
-
-    best = max(SEPARATORS, key=even_lines)
-    return best if even_lines(best) else " " if even_lines(" ") > 1 else ","
-
-
-def _evened(data: bytes, skip: int, separator: str, layout: Layout) -> tuple[bytes, Layout]:
-    """The rows that are not empty, padded to the header's width. Longer ones have shifted."""
-    reader = _split(islice(_lines(data), skip, None), separator)
-    numbered = ((row, skip + reader.line_num) for row in reader)
-    rows = {line: row for row, line in numbered if "".join(row).strip(PADDING)}
-    names, flags = layout.names, layout.flags
-    width = len(names)
-    odd = {line: row for line, row in rows.items() if len(row) != width}
-    comments = [
-        line
-        for line, row in odd.items()
-        if COMMENT.match(row[0]) or (len(row) == 1 and END.fullmatch(row[0]))
-    ]
-    flags = [*flags, *comments_flag(len(comments))]
-    for line in comments:
-        del rows[line]
-    long = [line for line, row in rows.items() if "".join(row[width:]).strip()]
-    # R writes row names without a heading. With commas it could as well be a decimal comma.
-    if long and separator != "," and all(len(row) == width + 1 for row in rows.values()):
-        names, width = ["", *names], width + 1
-    elif long:
-        raise HarnessError(
-            f"Line {long[0]} has {len(rows[long[0]])} cells, but the table has {width} columns. "
-            f"Put quotation marks around any value that contains {separator!r}, or set "
-            "dataset.separator or dataset.header=LINE."
-        )
-    needed = max((at + 1 for at, name in enumerate(names) if name), default=0)
-    if short := [line for line, row in rows.items() if len(row) < needed]:
-        last = rows[short[0]]
-        if (
-            short == [max(rows)]
-            and not data.endswith((b"\n", b"\r"))
-            and any(map(NUMBER_LIKE.fullmatch, last))
-        ):
-            raise HarnessError(
-                f"The file is cut short: it ends within line {short[0]}. Copy or export it again."
-            )
-        message = (
-            f"{counted(len(short), 'line')} ended early; the last columns were read as missing "
-            "there. Check that no cell was skipped."
-        )
-        flags = [*flags, Flag("short_rows", message, f"See {listed('line', short)}.")]
-    writer = csv.writer(text := io.StringIO(), delimiter=separator)
-    writer.writerows((row + [""] * width)[:width] for row in rows.values())
-    return text.getvalue().encode(), replace(layout, names=names, flags=flags)
 
 
 def _ran_on(cell: str, separator: str) -> bool:

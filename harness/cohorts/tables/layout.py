@@ -5,16 +5,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile, zip_longest
 
-import numpy as np
 import pandas as pd
 
 from harness.cohorts.tables.cells import (
     NO_NUMBER,
-    NUMBER_LIKE,
     is_no_answer,
+    is_number,
+    is_word,
     shape_of,
     spell,
-    text_of,
+)
+from harness.cohorts.tables.margins import (
+    COLUMNS_SEEN,
+    comments_flag,
+    is_blank,
+    is_comment,
+    is_summary,
+    remark_rows,
 )
 from harness.cohorts.tables.names import as_list, tidy
 from harness.cohorts.tables.table import Reading, Table, Variable
@@ -24,19 +31,9 @@ from harness.core.flag import Flag
 from harness.core.text import counted
 
 HEAD_ROWS = 100
-COLUMNS_SEEN = 300
 MARKED = re.compile(r"[#!^]|//|%(?!\w)|\*\*")
-# Not an id such as #12, nor a spreadsheet's error.
-COMMENT = re.compile(r"(?:[#!]|//)(?:$|\s*[^\s\dA-Z]|\s+\D|[A-Z][a-z])")
-END = re.compile(
-    r"\W*(end|eof|ende|fin)\b.*|.*[_ ]end\W*|\W*\d+ (rows?|records?)\b.*", re.IGNORECASE
-)
 TYPE = re.compile(
     r"\W*(num|int|float|double|dbl|real|decimal|continuous)[a-z]*\d*\W*", re.IGNORECASE
-)
-SUMMARY = re.compile(
-    r"(grand |sub)?(totals?|totale|totaal|sum|summe|gesamt|mean|average|median|sd)\s*(\(.*\))?:?",
-    re.IGNORECASE,
 )
 
 
@@ -52,13 +49,13 @@ class Layout:
     def table(self, body: pd.DataFrame, flags: list[Flag]) -> Table:
         """The rows from ``start`` on, less totals and columns that are only margin."""
         flags = [*flags, *self.flags]
-        if len(body) and len(remarks := _remarks(body, self.names)):
+        if len(body) and len(remarks := remark_rows(body, self.names)):
             body = body.drop(index=body.index[remarks])
             flags += comments_flag(len(remarks))
         if body.empty:
             raise HarnessError("The file has a header but no data rows. Export it again.")
         end = len(body)
-        while end > 1 and _is_summary(body, end - 1):
+        while end > 1 and is_summary(body, end - 1):
             end -= 1
         if end < len(body):
             message = (
@@ -66,50 +63,12 @@ class Layout:
             )
             flags.append(Flag("total_rows", message))
         kept = [
-            at
-            for at, name in enumerate(self.names)
-            if name or not _is_blank(body.iloc[:, at]).all()
+            at for at, name in enumerate(self.names) if name or not is_blank(body.iloc[:, at]).all()
         ]
         body = body.iloc[:end, kept] if len(kept) < len(self.names) else body.iloc[:end]
         return Table(
             body.set_axis([self.names[at] for at in kept], axis=1), flags, variables=self.variables
         )
-
-
-def comments_flag(count: int) -> list[Flag]:
-    message = f"Skipped {counted(count, 'line')} of comments or repeated headings among the rows."
-    return [Flag("comment_rows", message)] if count else []
-
-
-def _remarks(body: pd.DataFrame, names: list[str]) -> list[int]:
-    """The positions of comment lines, and of copies of the header."""
-    if body.dtypes.iloc[0].kind != "O" or body.shape[1] < 2:
-        return []
-    first = text_of(body.iloc[:, 0])
-    found = np.flatnonzero(first.str.startswith(("#", "!", "//")) | (first == (names[0] or None)))
-    if 2 * len(found) > len(body):
-        return []
-    rows = ([spell(cell).strip() for cell in body.iloc[at]] for at in found)
-    return [
-        at for at, row in zip(found.tolist(), rows, strict=True) if row == names or is_comment(row)
-    ]
-
-
-def empty_rows(body: pd.DataFrame) -> np.ndarray:
-    """The positions of rows in which every cell is blank."""
-    empty = np.arange(len(body))
-    # Numeric columns are the quickest to rule rows out.
-    for at in np.argsort([dtype.kind == "O" for dtype in body.dtypes.tolist()], kind="stable"):
-        if not len(empty):
-            break
-        column = body.iloc[:, at]
-        empty = empty[_is_blank(column if len(empty) == len(body) else column.iloc[empty])]
-    return empty
-
-
-def is_comment(cells: Sequence[str]) -> bool:
-    """A line that starts with #, ! or the like and holds no measurement."""
-    return bool(cells and COMMENT.match(cells[0])) and not any(map(_is_number, cells[1:]))
 
 
 def find_layout(head: Sequence[Sequence[object]], reading: Reading) -> Layout:
@@ -172,10 +131,10 @@ def _is_marked_header(row: list[str], below: list[list[str]], numeric: list[int]
         return False
     if numeric:
         cells = _pick(below[0], numeric)
-        follows = any(map(_is_number, cells)) or 2 * sum(
+        follows = any(map(is_number, cells)) or 2 * sum(
             "/" in cell or is_unit(cell) for cell in cells
         ) > len(cells)
-        return follows and not any(map(_is_number, row))
+        return follows and not any(map(is_number, row))
     return _recurs(below[0], below[1:])
 
 
@@ -183,7 +142,7 @@ def _without_header(
     rows: list[list[str]], below: list[int], used: list[int], reading: Reading
 ) -> Layout:
     width = max(len(rows[at]) for at in below)
-    start = next((at for at in below if any(rows[at][1:]) or not _is_word(rows[at][0])), below[0])
+    start = next((at for at in below if any(rows[at][1:]) or not is_word(rows[at][0])), below[0])
     names = [str(name) for name in as_list(reading.columns)]
     filled = max(at + 1 for row in rows[start:] for at, cell in enumerate(row) if cell)
     if names and not filled <= len(names) <= width:
@@ -204,10 +163,10 @@ def _header_row(rows: list[list[str]], used: list[int], numeric: list[int]) -> i
         return next(at for at in wide if filled[at] >= width - 1)
 
     def words(at: int) -> int:
-        return sum(map(_is_word, _pick(rows[at], numeric)))
+        return sum(map(is_word, _pick(rows[at], numeric)))
 
     def above_data(at: int) -> bool:
-        numbers = sum(map(_is_number, _pick(rows[at], numeric)))
+        numbers = sum(map(is_number, _pick(rows[at], numeric)))
         # Two cells may be a detail of the export, such as "Patients, 40".
         return 2 * numbers <= len(numeric) or filled[at] == 2 < width
 
@@ -235,15 +194,15 @@ def _numeric_columns(rows: list[list[str]]) -> list[int]:
     return [
         at
         for at, cells in enumerate(zip_longest(*rows, fillvalue=""))
-        if 2 * (numbers := sum(map(_is_number, cells))) > len(cells)
-        or numbers > sum(_is_word(cell) and not is_no_answer(cell) for cell in cells)
+        if 2 * (numbers := sum(map(is_number, cells))) > len(cells)
+        or numbers > sum(is_word(cell) and not is_no_answer(cell) for cell in cells)
     ]
 
 
 def _describes(row: list[str], below: list[list[str]], numeric: list[int]) -> bool:
     """Units, types or descriptions: no cell is like those under it, so it is no patient's row."""
     cells = _pick(row, numeric)
-    if any(map(_is_number, cells)) or _recurs(row, below[2:] or below):
+    if any(map(is_number, cells)) or _recurs(row, below[2:] or below):
         return False
     if not numeric:
         columns = zip(*below[2:], strict=False)
@@ -255,7 +214,7 @@ def _describes(row: list[str], below: list[list[str]], numeric: list[int]) -> bo
     words = [
         cell
         for cell in cells
-        if _is_word(cell) and not is_no_answer(cell.strip("[]"), among_numbers=True)
+        if is_word(cell) and not is_no_answer(cell.strip("[]"), among_numbers=True)
     ]
     # One plain word in every column is a patient's "haemolysed"; a dash stands for "no unit".
     signs = any(mark in cell for cell in words for mark in "/%[(") or set(row) <= {"", "-"}
@@ -276,24 +235,6 @@ def _recurs(row: list[str], below: list[list[str]]) -> bool:
     )
 
 
-def _is_summary(body: pd.DataFrame, at: int) -> bool:
-    """A lone footnote, or a row whose only word is a "Total" that its column has not used."""
-    cells = [spell(cell).strip() for cell in body.iloc[at, :COLUMNS_SEEN]]
-    words = [(column, cell) for column, cell in enumerate(cells) if _is_word(cell)]
-    if len(words) != 1:
-        return False
-    if len(cells) > 1 and not any(cells[1:]):
-        return (
-            len(cells[0].split()) > 2
-            or bool(END.fullmatch(cells[0]))
-            or not any(map(str.isalnum, cells[0]))
-        )
-    if not SUMMARY.fullmatch(words[0][1]):
-        return False
-    column, label = words[0]
-    return not (text_of(body.iloc[:at, column]) == label).any()
-
-
 def _skipped(count: int) -> list[Flag]:
     message = (
         f"Skipped {counted(count, 'line')} above the table. "
@@ -304,16 +245,3 @@ def _skipped(count: int) -> list[Flag]:
 
 def _pick(row: list[str], positions: list[int]) -> list[str]:
     return [row[at] for at in positions if at < len(row)]
-
-
-def _is_number(cell: str) -> bool:
-    return NUMBER_LIKE.fullmatch(cell) is not None
-
-
-def _is_word(cell: str) -> bool:
-    # Na is sodium; NA is missing.
-    return cell == "Na" or not (cell.lower() in NO_NUMBER or _is_number(cell))
-
-
-def _is_blank(column: pd.Series) -> np.ndarray:
-    return (column.isna() if column.dtype.kind in "if" else text_of(column) == "").to_numpy()

@@ -78,11 +78,12 @@ HIGH_POLES = (
     "agree|support|better|improved|good|high|higher|easy|true|positive|increased|gut|besser|hoch"
     "|zu|accord|bon|bonne|eleve|acuerdo|bueno|buena|alto|alta|mejor|accordo|concordo|eens|goed|hoog"
 )
-AVERAGE = "average|typical|medium|middle|intermediate|mittel|moyen|moyenne|regular|medio|media"
+AVERAGE = "average|typical|medium|middle|intermediate|mittel|moyen|moyenne|medio|media"
 MIDDLES = (
     "(neither|weder|ni|ne|nem|noch) .*|.* (nor|noch) .*|neither|neutral.*|undecided|uncertain"
     "|unsure|not sure|no opinion|(about |stayed )?(the )?same|no change|unchanged|stable|fair"
-    f"|normal|teils teils|unentschieden|neutre|neutro|indiferente|indeciso|neutraal|{AVERAGE}"
+    f"|normal|regular|teils teils|unentschieden|neutre|neutro|indiferente|indeciso"
+    f"|neutraal|{AVERAGE}"
 )
 NEGATIONS = (
     "not|no|non|none|nil|absent|without|asymptomatic|nicht|kein|keine|pas|aucun|aucune|nada"

@@ -8,7 +8,8 @@ import pandas as pd
 
 from harness.cohorts.tables.checks import listed
 from harness.cohorts.tables.extent import check_sheets
-from harness.cohorts.tables.layout import HEAD_ROWS, empty_rows, find_layout
+from harness.cohorts.tables.layout import HEAD_ROWS, find_layout
+from harness.cohorts.tables.margins import empty_rows
 from harness.cohorts.tables.table import Reading, Table, check_size, unreadable
 from harness.core.errors import HarnessError, nearest_name
 from harness.core.flag import Flag
