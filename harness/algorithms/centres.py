@@ -76,11 +76,3 @@ class CentreClusterer(Clusterer):
         rows = self._new_rows(X)
         centres = Points(self.cluster_centers_[self._tie_order], self.centre_metric)
         return self._tie_order[centres.nearest_to(rows)[0][:, 0]]
-
-
-def __getattr__(name: str) -> Any:
-    if name != "KMeans":
-        raise AttributeError(name)
-    from harness.algorithms.kmeans import KMeans
-
-    return KMeans

@@ -61,7 +61,7 @@ def score(
     candidates = {
         "n_clusters": (len(sizes), ""),
         "noise_fraction": (1 - clustered.mean(), ""),
-        "score": (clustering.borders.score, too_few or "all clusters but one are stray rows"),
+        "score": (clustering.score.value, too_few or "all clusters but one are stray rows"),
         "p_value": (verdict.p_value, ""),
         **{m.key: (m.measure(rows), too_few or m.undefined) for m in INTERNAL},
         "n_negative": (n_negative, no_spread),

@@ -45,9 +45,6 @@ class TiledRows(NamedTuple):
         return cls(X, kernels.tiles.tiled(X), X[:0])
 
 
-Layout = TiledRows
-
-
 class Points:
     """A finite matrix, its metric, and a memory of what has been derived from them.
 

@@ -10,10 +10,10 @@ import harness
 from harness import metrics
 from harness.algorithms import DBSCAN, Agglomerative, FuzzyCMeans, KMeans, KMedians, MeanShift
 from harness.core.protocol import Preparation
+from harness.geometry.components import principal_axes
 from harness.geometry.points import Points
 from harness.metrics.internal import sums_of_squares
 from harness.preparation import prepare
-from harness.preparation.components import principal_axes
 from harness.search.advisers import knee
 from tests.support import same_partition
 
