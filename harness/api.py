@@ -160,7 +160,8 @@ def select(data: Data, seed: int = 0, *, preprocess: Settings = None, **settings
     Returns
     -------
     Selection
-        ``labels`` for every input row, ``algorithm``, ``params`` and ``reason``.
+        ``labels`` for every input row, ``algorithm``, ``params`` and ``reason``. ``alternatives``
+        has up to three distinct partitions, the choice first.
     """
     prepared = _prepare(data, None, seed, preprocess, settings)[1]
     with many_small_fits():

@@ -86,12 +86,15 @@ class Choice:
     best: int | None
     runners_up: tuple[RunnerUp, ...]
     borders: Borders
+    separated: bool
     classes: tuple[ClassFit, ...]
 
     @property
     def criterion(self) -> str:
         """The objective in prose."""
         key = self.objective or ""
+        if key == "score":
+            return CRITERIA["borders"] if self.separated else "score for reproducibility"
         return METRICS[key].name if key in METRICS else CRITERIA.get(key, key.replace("_", " "))
 
     @classmethod
@@ -114,6 +117,7 @@ class Choice:
             best=trials.index(best) if best else None,
             runners_up=selection.runners_up,
             borders=result.clustering.borders,
+            separated=selection.separated,
             classes=_classes(result.clustering.fitted, trials),
         )
 

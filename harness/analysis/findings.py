@@ -10,12 +10,13 @@ import numpy as np
 import pandas as pd
 from numpy import ndarray
 
+from harness.analysis.alternatives import OtherAnswer, other_answers
 from harness.analysis.bedside import BedsideRule, bedside_rule
 from harness.analysis.choice import Choice
 from harness.analysis.flags import followed_gaps
 from harness.analysis.outcomes.compare import SURVIVAL, compare_outcomes, labelled
 from harness.analysis.outcomes.comparisons import Comparison
-from harness.analysis.profiles.clusters import cluster_names, profile_table
+from harness.analysis.profiles.clusters import cluster_marks, cluster_names, profile_table
 from harness.analysis.profiles.disclosure import (
     Groups,
     described_groups,
@@ -53,6 +54,7 @@ class Findings:
     seed: int
     verdict: Verdict
     choice: Choice
+    alternatives: tuple[OtherAnswer, ...]
     metrics: dict[str, float]
     undefined: dict[str, str]
     silhouette_interval: tuple[float, float] | None
@@ -74,7 +76,10 @@ class Findings:
     @cached_property
     def marks(self) -> tuple[str, ...]:
         """What sets each cluster apart, such as "high crp, low albumin"."""
-        return cluster_names(self.profiles, len(self.clusters), self.labels)
+        sizes = [cluster.size for cluster in self.clusters]
+        if sizes == [self.n_used]:
+            return ("all rows",)
+        return cluster_names(cluster_marks(self.profiles), sizes, self.labels)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -116,7 +121,8 @@ class Findings:
     @property
     def strata(self) -> bool:
         """Whether the clusters only divide the rows, with no evidence of gaps between them."""
-        return self.verdict.kind != "clusters" and len(self.clusters) > 1
+        apart = self.verdict.kind == "clusters" and self.choice.separated
+        return not apart and len(self.clusters) > 1
 
     @property
     def noun(self) -> str:
@@ -181,6 +187,7 @@ def interpret(result: Result) -> Findings:
         seed=result.seed,
         verdict=result.verdict,
         choice=Choice.of(result),
+        alternatives=other_answers(result),
         metrics=result.metrics,
         undefined=result.undefined,
         silhouette_interval=result.scores.silhouette_interval,

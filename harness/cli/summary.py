@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import chain
 from textwrap import fill
 
-from harness.core.text import aligned, number
+from harness.core.text import aligned, counted, number
 from harness.store.record import Record, title
 from harness.sweep.outcome import Outcome
 
@@ -19,6 +19,7 @@ UNLISTED = (
     "ari_lost",
 )  # fmt: skip
 LISTED = 30
+OTHERS_LISTED = 4
 
 
 def progress_line(place: int, total: int, outcome: Outcome) -> str:
@@ -35,7 +36,10 @@ def progress_line(place: int, total: int, outcome: Outcome) -> str:
 def run_summary(record: Record) -> str:
     parts = (
         [title(record)],
-        *(part(record) for part in (_data, _answer, _method, _classes, _clusters, _flags)),
+        *(
+            part(record)
+            for part in (_data, _answer, _method, _classes, _clusters, _alternatives, _flags)
+        ),
     )
     return "\n\n".join(filter(None, map("\n".join, parts))) + "\n"
 
@@ -113,6 +117,16 @@ def _clusters(record: Record) -> Iterator[str]:
     yield aligned(rows)
     if len(clusters) > LISTED:
         yield f"and {len(clusters) - LISTED} more clusters"
+
+
+def _alternatives(record: Record) -> Iterator[str]:
+    for other in record["alternatives"]:
+        yield fill(f"another answer: {other['sentence']}", 100, subsequent_indent="  ")
+        for size, name in zip(other["sizes"][:OTHERS_LISTED], other["names"], strict=False):
+            yield _wrapped(f"{counted(size, 'row')}: {name}")
+        if more := len(other["sizes"][OTHERS_LISTED:]):
+            yield f"  and {more} more"
+        yield f"  {other['command']}"
 
 
 def _flags(record: Record) -> Iterator[str]:

@@ -15,6 +15,7 @@ from harness.analysis.stability import DOUBTFUL, STABLE, reading
 from harness.analysis.verdict.assessment import Verdict
 from harness.core.text import counted
 from harness.report import outcomes
+from harness.report.alternatives import alternative_records
 from harness.report.wording import fixed, joined, percent, sentence_case, simulated_p
 from harness.search.borders import GAP
 from harness.search.defects import smallest_real_cluster
@@ -76,10 +77,11 @@ class Answer:
         return cls(_headline(found), p_value, statements, _choice(found), appraisals, covered)
 
 
-def answer_record(found: Findings) -> dict[str, Any]:
+def answer_record(found: Findings, command: str) -> dict[str, Any]:
     """The words of ``result.json``."""
     answer = asdict(Answer.of(found))
-    return {"reason": answer.pop("choice"), "answer": answer}
+    others = alternative_records(found, command)
+    return {"reason": answer.pop("choice"), "answer": answer, "alternatives": others}
 
 
 def verdict_p(verdict: Verdict) -> str:
@@ -87,21 +89,15 @@ def verdict_p(verdict: Verdict) -> str:
     return simulated_p(verdict.p_value, floor)
 
 
-def _follows_the_gaps(found: Findings) -> bool:
-    """Whether the data has separated groups, and each border of this partition runs between two."""
-    borders = found.choice.borders
-    return not found.strata and borders.score > 0 and max(borders.leaks) < min(borders.limit, FAINT)
-
-
 def _headline(found: Findings) -> str:
     verdict, k = VERDICTS[found.verdict.kind], len(found.clusters)
     if k < 2:
         return verdict + "; this method misses them" * (found.verdict.kind == "clusters")
-    if found.strata:
-        return f"{verdict}; the rows are divided into {k} strata"
-    if _follows_the_gaps(found):
+    if not found.strata:
         return f"{verdict}; this method finds {k}"
-    return f"{verdict}, but this method's {k} are not clearly set apart"
+    if found.verdict.kind == "clusters":
+        return f"{verdict}, but these {k} strata are not shown to be them"
+    return f"{verdict}; the rows are divided into {k} strata"
 
 
 def _partition(found: Findings) -> str:
@@ -122,21 +118,15 @@ def _partition(found: Findings) -> str:
 def _borders(found: Findings) -> Iterator[str]:
     """Only the verdict can tell a valley from chance, so strata are never said to have one."""
     borders = found.choice.borders
-    if found.strata or not borders.leaks:
+    if found.strata or not found.choice.separated:
         return
-    k, apart = len(borders.leaks), sum(leak < min(borders.limit, FAINT) for leak in borders.leaks)
+    k, leak = len(borders.leaks), max(borders.leaks)
     clusters = f"{k} clusters" + " of more than stray rows" * (k < len(found.clusters))
-    if _follows_the_gaps(found):
-        kind = "gaps" if max(borders.leaks) < GAP else "valleys in the density"
-        yield (
-            f"The {clusters} are set apart by {kind}: no border carries more than "
-            f"{max(borders.leaks):.0%} of the neighbour links that cross the middle of its cluster."
-        )
-    elif borders.score > 0:
-        some = f"only {apart}" if apart else "none"
-        yield f"Clear gaps or valleys set apart {some} of the {clusters}."
-    else:
-        yield f"The {clusters} are no better separated than slices of one population."
+    kind = "gaps" if leak < GAP else "valleys" if leak < FAINT else "valleys, at least one faint"
+    yield (
+        f"The {clusters} are set apart by {kind}: no border carries more than {leak:.0%} of the "
+        "neighbour links that cross the middle of its cluster."
+    )
 
 
 def _hidden_by_the_mean(found: Findings) -> Iterator[str]:
@@ -197,6 +187,6 @@ def _trust(found: Findings, cluster: Cluster) -> str:
         "its border shifts": shifts,
         "less stable than slices": own < null and not shifts,
         "the partition is less stable than slices": overall < null <= own,
-        "may be part of a larger group": not _follows_the_gaps(found),
+        "may be part of a larger group": max(found.choice.borders.leaks) >= FAINT,
     }
     return "; ".join(doubt for doubt, holds in doubts.items() if holds).capitalize() or HOLDS_UP

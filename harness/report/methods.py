@@ -4,6 +4,7 @@ import tomllib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from harness.analysis.choice import Choice
 from harness.analysis.diagnostics import Diagnostics
 from harness.analysis.embeddings import TITLES
 from harness.analysis.findings import Findings
@@ -15,6 +16,7 @@ from harness.report import bedside, outcomes, preparation, sensitivity
 from harness.report.answer import verdict_p
 from harness.report.parameters import TUNED, settings_text
 from harness.report.wording import joined
+from harness.search.score import N_REFITS, REFITTED_SHARE, SLIVER, STRATUM_COST
 
 WORKS = tomllib.loads(Path(__file__).with_name("references.toml").read_text(encoding="utf-8"))
 REPEATS = {
@@ -62,7 +64,9 @@ class Methods:
         )
         if choice.among_methods:
             yield f"We compared {joined(dict.fromkeys(choice.tried.values()))}."
-        if choice.among_methods and choice.best is not None:
+        if choice.objective == "score" and choice.best is not None:
+            yield from _by_the_score(choice, method)
+        elif choice.among_methods and choice.best is not None:
             yield f"We chose {chosen}; the best was {method}."
         elif not choice.among_methods:
             yield f"We used {method}."
@@ -81,7 +85,8 @@ class Methods:
                 f"to {DRAWS} draws. {CONCLUSIONS[verdict.kind]} ({verdict_p(verdict)})."
             )
         if found.strata:
-            yield "We therefore treat the groups as strata, not as distinct kinds."
+            unless = "As not all our borders are sparse, we" if verdict.kind == "clusters" else "We"
+            yield f"{unless} treat the parts as strata, not as distinct kinds."
         if "silhouette" in found.metrics:
             cited = self._cite(METRICS["silhouette"].citation)
             yield f"Separation was measured by silhouette width {cited}."
@@ -120,3 +125,17 @@ class Methods:
             versions.items(), key=lambda item: item[0] != "cluster-harness"
         ))  # fmt: skip
         return f"The software was {own} ({', '.join(others)}), with seed {self._found.seed}."
+
+
+def _by_the_score(choice: Choice, method: str) -> Iterator[str]:
+    among = f"Among {len(choice.trials):,} settings, and without using any known group or outcome,"
+    if choice.separated:
+        yield f"{among} we took the partition with the sparsest borders in a neighbour graph."
+    else:
+        yield (
+            f"{among} we found none with sparse borders between its clusters. So we took the "
+            "stratification that agreed best (mean adjusted Rand index) with latent class models "
+            f"refitted on {N_REFITS} random {REFITTED_SHARE:.0%} subsets, less {STRATUM_COST} for "
+            f"each stratum past two, and avoided strata of under {SLIVER:.0%} of the rows."
+        )
+    yield f"That was {method}."

@@ -18,6 +18,7 @@ PARAMETERS = {
     "m": "a fuzziness exponent of {}",
     "covariance_type": "{} covariance matrices",
     "n_neighbors": "{} nearest neighbours",
+    "tol": "a tolerance of {}",
     "perplexity": "a perplexity of {}",
 }
 VALUES = {"ward": "Ward's", "gaussian": "Gaussian", "diag": "diagonal", "tied": "equal"}
@@ -38,8 +39,10 @@ def settings_text(params: Mapping[str, Any]) -> str:
     def phrase(name: str, value: Any) -> str:
         if name == "n_clusters" and isinstance(value, int):
             return counted(value, "cluster")
+        if name == "whiten":
+            return "whitened variables" if value else ""
         text = f"{value:.4g}" if isinstance(value, float) else VALUES.get(str(value), value)
         return PARAMETERS[name].format(text) if name in PARAMETERS else f"{name} set to {value}"
 
     first = sorted(params, key=lambda name: name != "n_clusters")
-    return joined(phrase(name, params[name]) for name in first if params[name] is not None)
+    return joined(filter(None, (phrase(n, params[n]) for n in first if params[n] is not None)))

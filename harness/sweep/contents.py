@@ -70,7 +70,7 @@ def rewrite_report(path: Path, rename: Callable[[Findings], Findings]) -> None:
 
 
 def _completed(record: Record, found: Findings, seen: Diagnostics) -> Record:
-    return record | answer_record(found) | result_record(found, seen.advice)
+    return record | answer_record(found, record["command"]) | result_record(found, seen.advice)
 
 
 def _rendered(

@@ -127,8 +127,7 @@ def test_real_groups_hold_up_and_the_choice_is_explained(run, opened):
 
 def test_stable_slices_of_real_groups_do_not_hold_up(evaluate):
     html = evaluate(crescents().features, n_clusters=6)._repr_html_()
-    assert "Evidence of clusters" in html
-    assert "part of a larger group" in html
+    assert "Evidence of clusters, but these 6 strata are not shown to be them" in html
     assert "Holds up" not in html
 
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+import shlex
 from dataclasses import replace
 
 import numpy as np
@@ -112,3 +113,25 @@ def test_latent_classes_get_their_table_and_impute_nothing(evaluate, patients):
     assert used == min(fits, key=lambda fit: fit.bic)
     assert used.smallest == pytest.approx(result.clusters[-1].size / len(patients))
     assert "12 missing values (2%) out of the likelihood" in words(result)[1]
+
+
+def test_each_other_answer_comes_with_the_command_that_takes_it(cli):
+    rng = np.random.default_rng(0)
+    corners = {"a": 9 * (np.arange(120) % 2), "b": 7 * (np.arange(120) // 60)}
+    (pd.DataFrame(corners) + rng.normal(size=(120, 2))).to_csv("my table.csv", index=False)
+    data = (
+        "dataset=table",
+        "dataset.path=my table.csv",
+        "algorithm=auto",
+        "algorithm.candidates.hdbscan=null",
+    )
+    printed = cli(*data, *QUICK, "output=out").out
+    others = read_result("out")["alternatives"]
+    assert others
+    for place, other in enumerate(others):
+        assert other["command"] in printed
+        assert cli(*shlex.split(other["command"])[1:], f"output=other{place}").code == 0
+        taken = read_result(f"other{place}")["clusters"]
+        assert [(c["size"], c["name"]) for c in taken] == [
+            *zip(other["sizes"], other["names"], strict=True)
+        ]

@@ -58,29 +58,32 @@ def profile_table(features: pd.DataFrame, used: ndarray, groups: Groups) -> pd.D
     return table.iloc[order].reset_index(drop=True)
 
 
-def cluster_names(
-    profiles: pd.DataFrame, n_clusters: int, labels: dict[str, str]
-) -> tuple[str, ...]:
-    """Such as "high crp, low albumin": up to three marks, the strongest first.
+def cluster_marks(profiles: pd.DataFrame) -> pd.DataFrame:
+    """Up to three rows for each cluster, the strongest first: feature, and level or side.
 
     A cluster that holds most rows lies near the overall means, so it is compared with the rest.
     """
-    if n_clusters == 1 and not (profiles["cluster"] == "noise").any():
-        return ("all rows",)
-    words = _marks(profiles, "smd", ("lower", "higher"), labels)
-    words |= _marks(profiles, "shift", ("low", "high"), labels)
-    described = set(profiles["cluster"].unique())
-    return tuple(
-        ", ".join(words.get(cluster, ["near the overall means"]))
-        if cluster in described
-        else ("too small to describe" if int(cluster) < MOST_CLUSTERS else "not described")
-        for cluster in map(str, range(n_clusters))
-    )
+    far = _marks(profiles, "shift", ("low", "high"))
+    unlike = _marks(profiles, "smd", ("lower", "higher"))
+    return pd.concat([far, unlike[~unlike["cluster"].isin(far["cluster"])]], ignore_index=True)
 
 
-def _marks(
-    profiles: pd.DataFrame, measure: str, sides: tuple[str, str], labels: dict[str, str]
-) -> dict[str, list[str]]:
+def cluster_names(marks: pd.DataFrame, sizes: list[int], labels: dict[str, str]) -> tuple[str, ...]:
+    """Such as "high crp, low albumin"."""
+    words: dict[str, list[str]] = {}
+    for cluster, feature, level, side in marks.itertuples(index=False):
+        label = labels.get(feature, feature)
+        words.setdefault(cluster, []).append(f"{label} = {level}" if level else f"{side} {label}")
+
+    def name(cluster: int, size: int) -> str:
+        if size < LEAST_ROWS or cluster >= MOST_CLUSTERS:
+            return "too small to describe" if size < LEAST_ROWS else "not described"
+        return ", ".join(words.get(str(cluster), ["near the overall means"]))
+
+    return tuple(map(name, range(len(sizes)), sizes))
+
+
+def _marks(profiles: pd.DataFrame, measure: str, sides: tuple[str, str]) -> pd.DataFrame:
     distance, whole = profiles[measure], profiles["level"] == ""
     overall = profiles.groupby("feature")["median"].transform("first")
     # The median must not disagree, or one wild value could name a cluster.
@@ -88,14 +91,9 @@ def _marks(
     common = (profiles["share"] > 0.5) & (distance > 0) & (profiles["level"] != OTHER_LEVELS)
     common &= ~profiles["feature"].isin(profiles["feature"][whole])
     marks = profiles[(numeric | common) & (distance.abs() >= MARKED)]
-    words: dict[str, list[str]] = {}
     strongest = marks.sort_values(measure, key=lambda values: -values.abs(), kind="stable")
-    for mark in strongest.groupby("cluster").head(NAME_PARTS).itertuples():
-        label, side = labels.get(mark.feature, mark.feature), sides[getattr(mark, measure) > 0]
-        words.setdefault(mark.cluster, []).append(
-            f"{label} = {mark.level}" if mark.level else f"{side} {label}"
-        )
-    return words
+    kept = strongest.groupby("cluster").head(NAME_PARTS)
+    return kept[["cluster", "feature", "level"]].assign(side=[sides[d > 0] for d in kept[measure]])
 
 
 def nearly_constant(n_off_median: Any) -> Any:
