@@ -1,7 +1,9 @@
 """A rule for the bedside: a shallow tree on a few variables that approximates the clusters."""
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -9,7 +11,7 @@ import pandas as pd
 from numpy import ndarray
 
 from harness.analysis.profiles.disclosure import LEAST_ROWS, decimals_for
-from harness.core.labels import NOISE
+from harness.core.labels import NOISE, cluster_sizes
 from harness.core.seeds import derive_seed, generator
 
 MOST_VARIABLES = 4
@@ -19,6 +21,9 @@ FOLDS = 5
 OFFERED_COLUMNS = 50
 # A split must lower the Gini impurity by this much to be worth remembering.
 LEAST_GAIN = 0.01
+# Columns decide a partition if they give these shares of all rows, and of each cluster, theirs.
+DECIDES_ALL, DECIDES_EACH = 0.95, 0.9
+DECIDING_ROWS = 3_000
 
 # By column of the design: the values above the first limit and up to the second.
 Limits = dict[int, tuple[float, float]]
@@ -97,6 +102,33 @@ def bedside_rule(features: pd.DataFrame, labels: ndarray, seed: int) -> BedsideR
     )
 
 
+def deciding_columns(features: pd.DataFrame, labels: ndarray, seed: int) -> tuple[str, ...]:
+    """The one column, or else the two, from which alone a small tree reproduces a partition.
+
+    Empty if there are none, or if the table has no others. Noise and stray rows are left out.
+    """
+    from sklearn.tree import DecisionTreeClassifier
+
+    large = np.flatnonzero(cluster_sizes(labels) >= LEAST_ROWS)
+    rows = np.flatnonzero(np.isin(labels, large))
+    rows = rows[:: -(-len(rows) // DECIDING_ROWS) or 1]
+    if len(large) < 2 or not (design := _Design(features.iloc[rows])).variables:
+        return ()
+    labels = labels[rows]
+    tree = DecisionTreeClassifier(
+        max_leaf_nodes=2 * len(large), random_state=derive_seed(seed, "tree")
+    )
+    offered = _offered(design.scores, labels)
+    likeliest = design.by_importance(offered, tree.fit(design.scores[:, offered], labels))[:3]
+    for count in range(1, min(3, features.shape[1])):
+        for names in combinations(likeliest, count):
+            scores = design.scores[:, design.columns_of(names)]
+            right = pd.Series(tree.fit(scores, labels).predict(scores) == labels)
+            if right.mean() >= DECIDES_ALL and right.groupby(labels).mean().min() >= DECIDES_EACH:
+                return names
+    return ()
+
+
 class _Design:
     """Numbers as they are, ordered levels as ranks, and an indicator for each other level."""
 
@@ -120,6 +152,16 @@ class _Design:
         # The tree works in single precision, where an offset or a small unit would hide values.
         self.centre, self.spread = self.filled.mean(axis=0), self.filled.std(axis=0) + 1e-300
         self.scores = (self.filled - self.centre) / self.spread
+
+    def columns_of(self, variables: Sequence[str]) -> ndarray:
+        return np.flatnonzero(np.isin(self.variables, variables))
+
+    def by_importance(self, columns: ndarray, tree: Any) -> list[str]:
+        """The variables that a tree on ``columns`` uses, the most telling first."""
+        shares = Counter[str]()
+        for j, share in zip(columns, tree.feature_importances_, strict=True):
+            shares[self.variables[j]] += share
+        return [name for name, share in shares.most_common() if share > 0]
 
     def limit(self, j: int, threshold: float) -> float:
         """A threshold on the scores as a round number in the column's own unit."""
@@ -145,11 +187,7 @@ def _grow(design: _Design, labels: ndarray, rows: ndarray, seed: int) -> list[tu
     from sklearn.tree import DecisionTreeClassifier
 
     scores, labels = design.scores[rows], labels[rows]
-    columns = np.arange(scores.shape[1])
-    if len(columns) > OFFERED_COLUMNS:
-        members = labels == np.unique(labels)[:, None]
-        between = ((members @ scores) ** 2 / members.sum(axis=1)[:, None]).sum(axis=0)
-        columns = np.sort(np.argsort(-between, kind="stable")[:OFFERED_COLUMNS])
+    columns = _offered(scores, labels)
     tree = DecisionTreeClassifier(
         max_depth=DEPTH,
         min_samples_leaf=LEAST_ROWS,
@@ -159,12 +197,16 @@ def _grow(design: _Design, labels: ndarray, rows: ndarray, seed: int) -> list[tu
     if not len(columns):
         return [({}, int(np.bincount(labels - NOISE).argmax()) + NOISE)]
     tree.fit(scores[:, columns], labels)
-    names, owners = np.unique(np.array(design.variables)[columns], return_inverse=True)
-    importance = np.bincount(owners, tree.feature_importances_, len(names))
-    if np.count_nonzero(importance) > MOST_VARIABLES:
-        columns = columns[np.isin(owners, np.argsort(-importance, kind="stable")[:MOST_VARIABLES])]
+    if len(used := design.by_importance(columns, tree)) > MOST_VARIABLES:
+        columns = design.columns_of(used[:MOST_VARIABLES])
         tree.fit(scores[:, columns], labels)
     return list(_leaves(design, tree, columns, 0, {}))
+
+
+def _offered(scores: ndarray, labels: ndarray) -> ndarray:
+    members = labels == np.unique(labels)[:, None]
+    between = ((members @ scores) ** 2 / members.sum(axis=1)[:, None]).sum(axis=0)
+    return np.sort(np.argsort(-between, kind="stable")[:OFFERED_COLUMNS])
 
 
 def _leaves(

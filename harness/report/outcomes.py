@@ -52,7 +52,7 @@ def sentences(outcomes: Outcomes, noun: str) -> Iterator[str]:
         yield f"Adjusted for {covariates}, they are {', and '.join(clauses)}{_raw(adjusted)}."
     if treated := {n: r for n, r in records.items() if r.get("interaction_p_value") is not None}:
         treatment = next(iter(treated.values()))["treatment"]
-        varying, others = _by_significance(treated, "interaction_p_value")
+        varying, others = _by_significance(treated, "interaction_p_value", "interaction ")
         clauses = [f"with {varying} differs between them"] * bool(varying)
         clauses += [f"with {others} was not shown to differ between them"] * bool(others)
         yield f"The association of {treatment} {'; that '.join(clauses)}{_raw(treated)}."
@@ -62,8 +62,8 @@ def _raw(records: Mapping[str, Record]) -> str:
     return f"; these {len(records)} tests are uncorrected" * (len(records) > 1)
 
 
-def _by_significance(records: Mapping[str, Record], key: str) -> tuple[str, str]:
-    worded = {f"{name} ({p_phrase(r[key])})": r[key] < ALPHA for name, r in records.items()}
+def _by_significance(records: Mapping[str, Record], key: str, test: str = "") -> tuple[str, str]:
+    worded = {f"{name} ({test}{p_phrase(r[key])})": r[key] < ALPHA for name, r in records.items()}
     return joined(filter(worded.get, worded), 5), joined((w for w in worded if not worded[w]), 5)
 
 

@@ -77,7 +77,7 @@ def _noun(assigned: Assigned) -> str:
     """Strata become clusters once a second cohort shows each to be separate."""
     replication, trained = assigned.replication, assigned.trained
     separate = replication is not None and replication.n_replicating == len(trained.sizes)
-    return "stratum" if trained.verdict in DOUBTS and not separate else "cluster"
+    return "stratum" if trained.strata and not separate else "cluster"
 
 
 def save(assigned: Assigned, path: Path | None, figures: Figures) -> Path:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import harness
-from harness.analysis.bedside import Condition, bedside_rule
+from harness.analysis.bedside import Condition, bedside_rule, deciding_columns
 from harness.analysis.consensus import Consensus
 from harness.analysis.stability import NOT_DRAWN, Stability
 from harness.report import bedside, sensitivity
@@ -94,6 +94,17 @@ def test_cross_validation_sees_through_a_rule_chosen_from_many_columns():
     rule = bedside_rule(table, np.arange(100) % 2, 0)
     assert len(rule.variables) <= 4
     assert rule.agreement < 0.65
+
+
+def test_columns_that_decide_a_partition_are_named():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(300, 5)), columns=list("abcde"))
+    table["grade"] = pd.Categorical(rng.choice(["low", "mid", "high"], 300))
+    high, mid = (table["a"] > 0).to_numpy(), (table["grade"] == "mid").to_numpy()
+    assert deciding_columns(table, 1 * high, 0) == ("a",)
+    assert set(deciding_columns(table, np.where(mid, 2, high), 0)) == {"a", "grade"}
+    assert deciding_columns(table[["a", "grade"]], np.where(mid, 2, high), 0) == ()
+    assert deciding_columns(table, 1 * (table.iloc[:, :5].sum(axis=1) > 0).to_numpy(), 0) == ()
 
 
 def test_no_rule_is_offered_where_none_does_well():

@@ -104,26 +104,19 @@ def replicate(
     clusters["found_again"] = again
     clusters["replicates"] = again & (separation[1] <= ALPHA) & (separation[0] <= CLUSTERS_LEVEL)
     agreement = ari(labels, fresh)
-    return Replication(clusters, profiles, agreement, separation[0], _summary(clusters, agreement))
+    summary = _summary(clusters, saved.strata and not clusters["replicates"].all(), agreement)
+    return Replication(clusters, profiles, agreement, separation[0], summary)
 
 
-def _summary(clusters: pd.DataFrame, agreement: float) -> str:
-    n, k = clusters["replicates"].sum(), len(clusters)
-    text = f"{n} of {k} clusters replicate" + (
-        ": a fresh clustering of these rows finds each again with a like profile, and its border "
-        "is sparser than a cut through one population."
-        if n
-        else "."
+def _summary(clusters: pd.DataFrame, strata: bool, agreement: float) -> str:
+    k, (n, again) = len(clusters), clusters[["replicates", "found_again"]].sum()
+    text = f"{n} of {k} " + (
+        "strata replicate as separate groups" if strata else "clusters replicate"
     )
-    if slices := clusters["found_again"].sum() - n:
-        text += (
-            f" The fresh clustering finds {slices}{' more' * bool(n)} again, but without a border "
-            "that was shown to be sparser than a cut through one population."
-        )
-    if lost := k - clusters["found_again"].sum():
-        text += (
-            f" It does not find {lost} of them again."
-            if n or slices
-            else (" A fresh clustering of these rows finds none of them again.")
-        )
-    return f"{text} It agrees with the assigned clusters with ARI {agreement:z.2f}."
+    text += f". A fresh clustering of these rows finds {again} again with a like profile"
+    text += f" (ARI {agreement:z.2f})"
+    if not again:
+        return f"{text}."
+    some = "each" if n == again else n or "none"
+    border = "the border was shown to be sparser than a cut through one population"
+    return f"{text}. For {some} of those, {border}."

@@ -39,6 +39,11 @@ class SavedModel:
     n_rows: int
     profiles: dict[str, list[float | None]]
 
+    @property
+    def strata(self) -> bool:
+        """Whether the training run failed to show separated groups."""
+        return self.verdict not in (None, "clusters")
+
 
 def fingerprints(X: ndarray) -> ndarray:
     """Of each row, rounded: the last digits depend on the rows that were prepared with it."""
