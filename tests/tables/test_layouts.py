@@ -95,6 +95,11 @@ def test_a_matrix_of_distances_or_correlations(tmp_path, half):
                 read(source)
 
 
+def test_text_about_the_variables_is_left_out_of_a_transposed_table():
+    frame = WIDE.set_axis(IDS).T.assign(description="in serum")
+    pd.testing.assert_frame_equal(cohort_from_frame(frame, transpose=True).features, WIDE)
+
+
 def test_a_baseline_row_with_others_under_it():
     visits = pd.concat([WIDE[["urea"]], *[WIDE[["glucose"]] + n for n in range(3)]])
     frame = visits.sort_index(kind="stable").reset_index(names="record_id")

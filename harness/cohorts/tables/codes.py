@@ -17,7 +17,7 @@ NINES = {float("9" * n + end) for n in range(2, 10) for end in ("", ".9", ".99")
 LONG = NINES | {
     float(code)
     for n in range(1, 7)
-    for code in ("8" * (n + 1), "7" * (n + 1), "6" * (n + 2), *("9" * n + last for last in "678"))
+    for code in (*(digit * (n + 1) for digit in "5678"), *("9" * n + last for last in "678"))
 }
 CODES = frozenset({7, 8, 9, *range(-9, 0), *LONG, *(-code for code in LONG)})
 # With fewer values a gap says nothing about a short code.

@@ -44,6 +44,7 @@ DESIGN = "describes the sampling or the batch; list under dataset.features if no
 SURVEY = "survey|sampl(e|ing)|subsample|design|person|household|replicate|interview|final"
 DESIGN_NAME = re.compile(
     rf"(.* )?({SURVEY}|svy|samp|pop|population|stratification) ?(weights?|wgt|wght|wt)( ?\d+)?"
+    rf"|(weight|wgt|wght|wt) ?({SURVEY})|(per|hh|fin|[a-z]*p)(wgt|wght)|(per|hh|fin|[a-z]{{3}}p)wt"
     r"|wt[a-z]+\dyr?|[pdaf]weight|s?ipt?w|(sdmv)?(psu|stra|strata|stratum)"
     r"|(batch|plate)( ?(no|nr|num|number))?"
 )
@@ -107,10 +108,17 @@ def is_survey_weight(words: str, label: str, values: np.ndarray) -> bool:
 
 def is_counter(values: np.ndarray, low: float, high: float) -> bool:
     """Whole numbers that rise by one from row to row, but for starting again."""
-    if low not in (0, 1) or high - low < 3 or len(values) < 20:
+    if (
+        high - low < 3
+        or len(values) < 20
+        or 1 not in (values[1] - values[0], values[3] - values[2])
+    ):
         return False
     rising = np.diff(values) == 1
-    return bool(rising.mean() > 0.5 and (rising | (values[1:] == low)).mean() > 0.95)
+    again = values[1:] == low
+    return bool(
+        rising.mean() > 0.5 and (rising | again).mean() > 0.95 and (again.any() or low in (0, 1))
+    )
 
 
 def is_date_numbers(words: str, values: np.ndarray) -> bool:

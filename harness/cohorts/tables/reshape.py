@@ -35,7 +35,9 @@ def transposed(table: Table) -> Table:
     body = frame if unnamed else frame.iloc[:, 1:]
     samples = np.array([holds_numbers(column) for _, column in body.items()])
     if 0.5 < samples.mean() < 1:
-        message = f"Left out {counted((~samples).sum(), 'column')} of text about the variables."
+        message = (
+            f"Left out {counted(int((~samples).sum()), 'column')} of text about the variables."
+        )
         detail = f"See {listed('column', body.columns[~samples].tolist())}."
         flags.append(Flag("columns_left_out", message, detail))
         body = body.loc[:, samples]

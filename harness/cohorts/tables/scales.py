@@ -38,6 +38,7 @@ ROMAN = {"is": 0.5, "i": 1, "ii": 2, "iii": 3, "iv": 4, "v": 5, "vi": 6}
 DAYS = {"day": 1, "dai": 1, "week": 7, "month": 30, "year": 365}
 TIMES = {"twice": 2, "few": 3, "several": 4, "less": 0.5, "more": 1.5, "almost": 0.8}
 RATE = re.compile(r"\b(?:(?:a|per|every|each) (day|week|month|year)|(dai|week|month|year)ly)\b")
+SCORE = re.compile(r" ?[(\[]\d+[)\]]$")
 NUMBERED = re.compile(r"\(?(\d{1,2})(?:\s*[-–=:.)]\s*|\s+|$)(\D.*)?")
 
 
@@ -49,9 +50,12 @@ def order_of(levels: tuple[str, ...], name: str = "") -> tuple[str, ...] | None:
     """
     if not 3 <= len(levels) <= MAX_STEPS:
         return None
-    words = [plain_words(level) for level in levels]
+    words = [plain_words(SCORE.sub("", level)) for level in levels]
+    # "Never true", "often true": a word that all levels share says nothing of their order.
+    shared = set.intersection(*(set(word.split()) for word in words))
+    own = [" ".join(part for part in word.split() if part not in shared) for word in words]
     readers: list[Callable[[], Ranks]] = [
-        *(lambda ranks=ranks: [ranks.get(word) for word in words] for ranks in RANKS),
+        *(lambda r=ranks, w=said: list(map(r.get, w)) for ranks in RANKS for said in (words, own)),
         lambda: _degrees(words),
         lambda: [_rate(word) for word in words],
         lambda: _stages(words, name),
@@ -96,6 +100,8 @@ def _degree_parts(level: str) -> tuple[int, int, bool, str]:
     """The degree (0 for the middle), the pole, whether it is negated, and the words left over."""
     if re.fullmatch(vocabulary.MIDDLES, level):
         return 0, 0, False, ""
+    if re.search(rf"\b({vocabulary.UNABLE})\b", level):  # Beyond any degree of difficulty.
+        return len(vocabulary.DEGREES) + 1, 0, False, ""
     found = DEGREE.search(level)
     words = DEGREE.sub("", level, count=1).split()
     negated = not NEGATIONS.isdisjoint(words)
@@ -113,6 +119,8 @@ def _rate(level: str) -> float | None:
     """Times a day, for "weekly" or "2-3 times a month"."""
     if level in ("never", "none", "not at all"):
         return 0
+    if level == "once or twice":
+        return 1e-6
     if not (period := RATE.search(level)):
         return None
     rate = 1 / DAYS[period[1] or period[2]]

@@ -23,6 +23,7 @@ SAMPLE = re.compile(
     "|tcga.*",
     re.IGNORECASE,
 )
+PROBE = re.compile(r"(ENS[A-Z]+|cg|rs|ILMN_|[NX][MPR]_)\d{4,}.*|.*_at|[a-z]{3}-(miR|let)-.*")
 NAMES_TESTS = re.compile(
     rf"{VARIABLE}|test|param|item|measure|question|concept|component|loinc|assay"
 )
@@ -76,6 +77,7 @@ def refuse_samples_in_columns(frame: pd.DataFrame) -> None:
         return
     worded = not any(map(str.isdecimal, labels))
     named = NAMES_VARIABLES.fullmatch(corner) and (worded or infer.has_id_name(corner))
+    named = named or all(map(PROBE.fullmatch, labels[:20]))
     samples = sum(SAMPLE.fullmatch(name) is not None for name in numeric) > 0.8 * len(numeric)
     samples = (
         samples and not SAMPLE.fullmatch(labels[0]) and (worded or not infer.has_id_name(corner))
@@ -94,7 +96,7 @@ def _values_follow_rows(frame: pd.DataFrame, labels: list[str]) -> bool:
         return False
     # So are the visits of patients; but those are numbered alike, and the visits from 1.
     varied = len(set(map(shape_of, labels))) > len(labels) / 4 + 1
-    coded = all(re.search(r"\d{3}|\D0\d", name) for name in frame.columns[:9])
+    coded = all(re.search(r"\d{3}|\D0\d|^S_?\d", name) for name in frame.columns[:9])
     grouped = len(set(map(shape_of, frame))) > 1
     serial = infer.are_serial_codes(labels) and len(labels[0]) < 8
     if not (
@@ -152,10 +154,11 @@ def _refuse_long(cells: pd.DataFrame, ids: np.ndarray, id_name: str) -> None:
         for name in varying
     }
     numeric = [name for name in varying if numbers[name].count() > cells[name].count() / 2]
-    pairs = []
+    pairs, certain = [], infer.has_id_name(id_name)
     for names in varying:
         words = infer.words_of(names)
-        named = bool(NAMES_TESTS.search(words)) and not NAMES_VISITS.search(words)
+        visits = NAMES_VISITS.search(words) or infer.is_dates(text_of(cells[names][:50]).tolist())
+        named = bool(NAMES_TESTS.search(words)) and not visits
         if cells[names].nunique() > len(cells) / 3 or (names in numeric and not named):
             continue
         if not named and pd.MultiIndex.from_arrays([ids, cells[names]]).duplicated().mean() > 0.1:
@@ -167,8 +170,10 @@ def _refuse_long(cells: pd.DataFrame, ids: np.ndarray, id_name: str) -> None:
             if numeric == [values] or (said and values in numeric):
                 ranks = numbers[values].rank()
                 apart = ranks.groupby(cells[names]).transform("mean").var() > 0.6 * ranks.var()
-            alone = len(numeric) <= 2 and (values in numeric or not numeric)
-            if values != names and (apart or (named and said and alone)):
+            alone = len(numeric) <= 1 + named and (values in numeric or (named and not numeric))
+            if values != names and (
+                apart or (said and alone and (named or (certain and not visits)))
+            ):
                 pairs.append(((named + said + apart, cells[names].nunique()), names, values))
     if pairs:
         _, names, values = max(pairs, key=lambda pair: pair[0])

@@ -27,7 +27,7 @@ ANSWERS = {
     **dict.fromkeys(["0", "false", "f", "no", "n", "nein", "nee", "non", "não"], 0.0),
 }
 ASKS_THE_OPPOSITE = re.compile(
-    r"cens(?!us)|cnsr?|csr\b|zensi|alive|living|surviv(ed|or|es|ing|ant)|^surviv(al|e)$|free\b"
+    r"cens(?!us)|cnsr?|csr\b|zens|alive|living|surviv(ed|or|es|ing|ant)|^surviv(al|e)$|free\b"
     r"|\b(not?|non|without|lost|ltfu|ongoing|lived?|viv[oa]|vivant|lebt|lebend|[uü]e?berlebt)\b"
 )
 # These say by themselves what happened.

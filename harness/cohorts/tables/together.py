@@ -19,7 +19,7 @@ from harness.core.errors import HarnessError
 TICKS = re.compile(
     r"x|y|yes|true|on|checked|selected|ticked|present|ja|oui|si|[✓✔☑☒]", re.IGNORECASE
 )
-NO_TICKS = re.compile(r"0|n|no|none|false|unchecked|normal|neg(ative)?|absent", re.IGNORECASE)
+NO_TICKS = re.compile(r"0|n|no|false|unchecked|normal|neg(ative)?|absent", re.IGNORECASE)
 # A later export may write the same boxes in another way.
 BOX = dict.fromkeys(["", "0", "False", "Unchecked"], "no") | dict.fromkeys(
     ["1", "True", "Checked"], "yes"

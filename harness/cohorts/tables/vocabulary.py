@@ -7,7 +7,7 @@ SCALES = (
         "almost never|hardly ever|very rarely|very seldom|fast nie|sehr selten|presque jamais"
         "|casi nunca|quasi mai|quase nunca|bijna nooit",
         "rarely|seldom|infrequently|a little of the time|selten|rarement|raramente|rara vez"
-        "|pocas veces|zelden",
+        "|pocas veces|zelden|once or twice",
         "occasionally|once in a while|now and then|gelegentlich|de temps en temps|ocasionalmente"
         "|de vez en cuando|af en toe",
         "sometimes|some of the time|several days|some days|manchmal|parfois|quelquefois|a veces"
@@ -33,6 +33,17 @@ SCALES = (
         "+++|3+|large",
         "++++|4+",
     ),
+    ("normal|negative", "borderline|equivocal", "abnormal|positive"),
+    (
+        "terrible|awful",
+        "very poor|very bad",
+        "poor|bad",
+        "ok|okay|fair|acceptable",
+        "good",
+        "very good",
+        "great",
+        "excellent",
+    ),
     ("very small", "small", "medium", "large", "very large"),
     ("underweight", "normal|normal weight|healthy weight", "overweight", "obese|obesity"),
     ("in situ", "local|localized|localised", "regional|locally advanced", "distant|metastatic"),
@@ -48,7 +59,7 @@ SCALES = (
 # Other scales are made of a degree, a word with two poles, and a middle. The degrees rise, and
 # the empty one is the word by itself.
 DEGREES = (
-    "very little|very mild|very slight|very slightly|minimal|minimally|hardly|kaum|minime",
+    "very little|very mild|very slight|very slightly|minimal|minimally|trivial|hardly|kaum|minime",
     "slight|slightly|a little|a little bit|a bit|little|mild|mildly|minor|light|leicht|wenig"
     "|ein wenig|gering|un peu|peu|leger|legere|un poco|poco|leve|lieve|ligeramente|licht"
     "|een beetje",
@@ -64,6 +75,7 @@ DEGREES = (
     "strongly|very much|very severe|a great deal|stark|sehr schwer|fortement|tres severe"
     "|muy grave|fortemente|sterk",
     "extreme|extremely|completely|totally|entirely|fully|definitely|absolutely|at all|excellent"
+    "|certainly|outstanding"
     "|very strongly|profound|critical|life threatening|unbearable|worst possible|voll|vollig"
     "|voll und ganz|vollkommen|uberhaupt|gar|sehr stark|ausserst|ausgezeichnet|tout a fait"
     "|du tout|extremement|totalement|excellente|totalmente|completamente|excelente|helemaal"
@@ -89,6 +101,7 @@ NEGATIONS = (
     "not|no|non|none|nil|absent|without|asymptomatic|nicht|kein|keine|pas|aucun|aucune|nada"
     "|ninguno|ninguna|sin|nessuno|assente|nao|niet|geen"
 )
+UNABLE = "unable|cannot|can t|impossible"
 NEGATING_PREFIXES = ("dis", "un", "in", "im", "on")
 FILLERS = "i|am|do|have|is|yes|ich|stimme|trifft|ab|d|de|en|in|mee"
 
