@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+from numpy import ndarray
 
+from harness.analysis.bedside import deciding_columns
 from harness.analysis.profiles.clusters import cluster_marks, profile_table
 from harness.analysis.profiles.disclosure import described_groups
 from harness.analysis.result import Result
@@ -22,9 +24,11 @@ class OtherAnswer:
     sizes: list[int]
     ari: float
     marks: pd.DataFrame
+    deciding: tuple[str, ...]
 
 
-def other_answers(result: Result) -> tuple[OtherAnswer, ...]:
+def other_answers(result: Result, searched: ndarray) -> tuple[OtherAnswer, ...]:
+    """``searched`` are the input rows that the search worked on."""
     features, used = result.cohort.features, result.prepared.used
     return tuple(
         OtherAnswer(
@@ -34,6 +38,7 @@ def other_answers(result: Result) -> tuple[OtherAnswer, ...]:
             cluster_sizes(other.labels).tolist(),
             ari(result.labels[used], other.labels[used]),
             cluster_marks(profile_table(features, used, described_groups(other.labels, used))),
+            deciding_columns(features.iloc[searched], other.labels[searched], result.seed),
         )
         for other in result.selection.alternatives[1:]
     )

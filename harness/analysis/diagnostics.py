@@ -31,12 +31,14 @@ class Tree:
     linkage: str
     links: ndarray
     clusters: list[int]
+    n_parts: int
     cut: float | None
     sizes: ndarray
 
     @classmethod
-    def of(cls, linkage: str, merges: ndarray, labels: ndarray) -> "Tree":
-        n, k = len(labels), labels.max() + 1
+    def of(cls, linkage: str, merges: ndarray, labels: ndarray, k: int) -> "Tree":
+        """``labels`` may call some of the ``k`` parts noise."""
+        n = len(labels)
         owners = labels.tolist()
         for child in merges[:, 0].astype(int).tolist():
             owners.append(owners[child])
@@ -49,7 +51,7 @@ class Tree:
         )
         cut = float(merges[n - k - 1 : n - k + 1, 2].mean()) if 1 < k < n else None
         links = np.dstack([top["icoord"], top["dcoord"]])
-        return cls(linkage, links, list(map(int, top["color_list"])), cut, cluster_sizes(labels))
+        return cls(linkage, links, list(map(int, top["color_list"])), k, cut, cluster_sizes(labels))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,7 @@ def diagnose(result: Result, figures: Figures, shared: Shared) -> Diagnostics:
     if traits_of(density := fitted or result.method.estimator).needs_every_row == "eps":
         distances = k_distances(sample, density.min_samples)
     if hasattr(fitted, "merges_"):
-        tree, k = Tree.of(fitted.linkage, fitted.merges_, labels), fitted.n_clusters
+        tree = Tree.of(fitted.linkage, fitted.merges_, labels, k := int(fitted.n_clusters))
         linkages = shared.once(("linkages", k, rows), lambda: _linkages(sample, k))
     return Diagnostics(
         shared.once("description", lambda: describe(result.cohort.features, result.prepared)),
@@ -111,7 +113,7 @@ def _linkages(points: Points, n_clusters: int) -> list[Tree]:
     """The tree of every linkage that the distance allows."""
     names = [name for name in LINKAGES if not (name == "ward" and points.manhattan)]
     fits = (Agglomerative(n_clusters, linkage=name).fit_points(points) for name in names)
-    return [Tree.of(fit.linkage, fit.merges_, fit.labels_) for fit in fits]
+    return [Tree.of(fit.linkage, fit.merges_, fit.labels_, n_clusters) for fit in fits]
 
 
 def _silhouettes(widths: ndarray, labels: ndarray) -> list[ndarray]:

@@ -11,7 +11,7 @@ import pandas as pd
 from numpy import ndarray
 
 from harness.analysis.alternatives import OtherAnswer, other_answers
-from harness.analysis.bedside import BedsideRule, bedside_rule
+from harness.analysis.bedside import BedsideRule, bedside_rule, deciding_columns
 from harness.analysis.choice import Choice
 from harness.analysis.flags import followed_gaps
 from harness.analysis.outcomes.compare import SURVIVAL, compare_outcomes, labelled
@@ -41,7 +41,8 @@ from harness.preparation.steps import column_steps
 class Findings:
     """``outcomes`` is by column, with survival under "survival".
 
-    ``truth`` counts levels × clusters. It is empty without such a column.
+    ``truth`` counts levels × clusters. It is empty without such a column. ``deciding`` are the one
+    or two columns that alone reproduce the clusters, if there are such.
     """
 
     n_rows: int
@@ -55,6 +56,7 @@ class Findings:
     verdict: Verdict
     choice: Choice
     alternatives: tuple[OtherAnswer, ...]
+    deciding: tuple[str, ...]
     metrics: dict[str, float]
     undefined: dict[str, str]
     silhouette_interval: tuple[float, float] | None
@@ -187,7 +189,8 @@ def interpret(result: Result) -> Findings:
         seed=result.seed,
         verdict=result.verdict,
         choice=Choice.of(result),
-        alternatives=other_answers(result),
+        alternatives=other_answers(result, some),
+        deciding=deciding_columns(cohort.features.iloc[some], result.labels[some], result.seed),
         metrics=result.metrics,
         undefined=result.undefined,
         silhouette_interval=result.scores.silhouette_interval,

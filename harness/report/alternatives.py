@@ -3,13 +3,14 @@
 import json
 import re
 import shlex
+from collections.abc import Iterator
 from typing import Any
 
 from harness.analysis.alternatives import OtherAnswer
 from harness.analysis.findings import Findings
 from harness.analysis.profiles.clusters import cluster_names
 from harness.report.parameters import settings_text
-from harness.report.wording import fixed
+from harness.report.wording import fixed, joined
 
 
 def alternative_records(found: Findings, command: str) -> list[dict[str, Any]]:
@@ -21,11 +22,20 @@ def alternative_records(found: Findings, command: str) -> list[dict[str, Any]]:
             "sizes": other.sizes,
             "names": list(cluster_names(other.marks, other.sizes, found.labels)),
             "ari": other.ari,
-            "sentence": _sentence(found, other),
+            "deciding_columns": other.deciding,
+            "sentence": " ".join(
+                [_sentence(found, other), *deciding_sentence(found, other.deciding)]
+            ),
             "command": _command(other, command),
         }
         for other in found.alternatives
     ]
+
+
+def deciding_sentence(found: Findings, columns: tuple[str, ...]) -> Iterator[str]:
+    if columns:
+        names = joined(map(found.label, columns))
+        yield f"Dividing the rows by {names} alone gives nearly the same partition."
 
 
 def _sentence(found: Findings, other: OtherAnswer) -> str:

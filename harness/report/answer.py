@@ -15,7 +15,7 @@ from harness.analysis.stability import DOUBTFUL, STABLE, reading
 from harness.analysis.verdict.assessment import Verdict
 from harness.core.text import counted
 from harness.report import outcomes
-from harness.report.alternatives import alternative_records
+from harness.report.alternatives import alternative_records, deciding_sentence
 from harness.report.wording import fixed, joined, percent, sentence_case, simulated_p
 from harness.search.borders import GAP
 from harness.search.defects import smallest_real_cluster
@@ -60,6 +60,7 @@ class Answer:
         statements = [
             f"{found.verdict.sentence} The test for separated groups gives {p_value}.",
             _partition(found),
+            *deciding_sentence(found, found.deciding),
             *_borders(found),
             *_hidden_by_the_mean(found),
             *_against_the_null(found),

@@ -134,6 +134,8 @@ def _numbers(rows: list[Any]) -> tuple[str, list[str]]:
         summary, form = "mean (sd)", "{} ({})"
         values, spreads = [(row.mean, row.sd) for row in rows], [row.sd for row in rows]
     places = [_places(cell[0], spread) for cell, spread in zip(values, spreads, strict=True)]
+    if all(value.is_integer() for cell in values for value in cell if value == value):
+        places = [0] * len(places)
     # Alike along the line, unless that would give a cell many idle digits.
     return summary, [
         form.format(*(fixed(value, min(max(places), own + 2)) for value in cell))

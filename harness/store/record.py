@@ -56,6 +56,7 @@ def result_record(found: "Findings", advice: "Advice | None") -> Record:
         "flags": [asdict(flag) for flag in found.flags],
         "verdict": asdict(found.verdict),
         "runners_up": [asdict(other) for other in choice.runners_up],
+        "deciding_columns": found.deciding,
         "objective": choice.objective,
         "trials": [asdict(trial) for trial in choice.trials],
         "latent_classes": [asdict(fit) for fit in choice.classes],

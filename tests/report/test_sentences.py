@@ -135,3 +135,10 @@ def test_each_other_answer_comes_with_the_command_that_takes_it(cli):
         assert [(c["size"], c["name"]) for c in taken] == [
             *zip(other["sizes"], other["names"], strict=True)
         ]
+
+
+def test_a_column_that_alone_makes_the_partition_is_named(evaluate):
+    noise = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 6))).add_prefix("x")
+    assert "alone" not in evaluate(noise, n_clusters=4)._repr_html_()
+    noise["x3"] += 30 * (np.arange(300) % 2)
+    assert "by x3 alone gives nearly the same" in evaluate(noise, n_clusters=2)._repr_html_()

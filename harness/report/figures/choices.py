@@ -44,7 +44,7 @@ def tuning(search: Choice) -> Figure:
 
 def candidates(search: Choice) -> Figure:
     """The valid trials of a search across algorithms, a line for each, the best at the top."""
-    figure, (axes,) = panels(left=1.45)
+    figure, (axes,) = panels(left=1.55)
     names = [search.algorithm, *(other.algorithm for other in search.runners_up)]
     valid = [trial for trial in search.trials if trial.score is not None]
     scores = np.array([trial.score for trial in valid], float)
@@ -112,7 +112,7 @@ def dendrogram(tree: Tree) -> Figure:
     _draw_tree(axes, tree)
     whole = tree.sizes.sum() <= DENDROGRAM_LEAVES
     axes.set(
-        title=f"Dendrogram, {tree.linkage} linkage, cut into {len(tree.sizes)}",
+        title=f"Dendrogram, {tree.linkage} linkage, cut into {tree.n_parts}",
         xlabel="Rows" if whole else f"The last {DENDROGRAM_LEAVES} branches",
         ylabel="Merge height",
     )
