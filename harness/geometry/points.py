@@ -288,6 +288,15 @@ class Points:
         rows, lengths = self.remember(("neighbours", width), compute)
         return rows[:, :k], lengths[:, :k]
 
+    def kth_distances(self, k: int, limit: int) -> ndarray:
+        """The distance to the k-th nearest other row, from each row or from a sample of ``limit``.
+
+        A table that is short enough to keep its neighbours is never sampled.
+        """
+        if len(self) <= max(limit, MATRIX_ROWS):
+            return self.neighbours(k)[1][:, -1]
+        return self.nearest_to(self.X[self.sample_rows(limit, 0)], min(k + 1, len(self)))[1][:, -1]
+
     def _inherited_neighbours(self, k: int) -> tuple[ndarray, ndarray] | None:
         """From the longer lists of the whole that this is a subset of, if they reach far enough."""
         if self._origin is None or 4 * k > INSERTED_NEIGHBOURS:

@@ -326,6 +326,8 @@ def test_shared_geometry_matches_scipy(shape):
     assert np.allclose(points.distances(), expected) and points.distances()[0, 1] == 0
     for k in (5, 200):
         assert np.allclose(points.neighbours(k)[1], np.sort(expected)[:, 1 : k + 1])
+    some = points.sample_rows(40, 0) if len(X) > MATRIX_ROWS else slice(None)
+    assert np.allclose(points.kth_distances(5, limit=40), np.sort(expected)[some, 5])
     assert points.variances == approx(X.var(axis=0))
     part = points.subset(rows)
     for same in (part, part.rotated):

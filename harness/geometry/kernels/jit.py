@@ -100,6 +100,3 @@ def inlined(function: Function) -> Function:
     Hot loops belong in these: elsewhere, each view of an array counts references atomically.
     """
     return allocating(function, _nrt=False)
-
-
-leaf = inlined

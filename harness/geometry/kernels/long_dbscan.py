@@ -37,6 +37,18 @@ def _link(parents: ndarray, i: int, j: int) -> None:
 
 
 @inlined
+def _link_listed(parents: ndarray, core: ndarray, lists: ndarray, counts: ndarray) -> None:
+    for i in range(core.size):
+        own = _root(parents, i)
+        for place in range(counts[i] * core[i]):
+            j = np.uint32(lists[i, place])
+            # One test, nearly always false: in a resample, core[j] alone is unpredictable.
+            if core[j] * (parents[j] != own) * (j != own):
+                _link(parents, i, np.int64(j))
+                own = _root(parents, i)
+
+
+@inlined
 def _common_root(parents: ndarray, crowded: ndarray, block: int) -> int:
     common = NO_ROW
     for i in range(block * BLOCK, min(crowded.size, (block + 1) * BLOCK)):
@@ -136,11 +148,7 @@ def fit(
                 count = fill_neighbours(space, i, everyone)
                 core[i] = _reaches(everyone, count, weights, min_samples)
             crowded[i] = core[i] and counts[i] == width
-    for i in range(n):
-        for place in range(counts[i] if core[i] else 0):
-            j = lists[i, place]
-            if core[j] and (parents[j] != parents[i] or parents[j] < 0):
-                _link(parents, i, j)
+    _link_listed(parents, core, lists, counts)
     _complete(space, parents, crowded, regions)
     n_clusters = 0
     for i in visits:
