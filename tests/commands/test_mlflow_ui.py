@@ -4,25 +4,26 @@ import re
 import socket
 import subprocess
 import sys
+from urllib.parse import urljoin
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support import QUICK
+from harness.report.figures.caption import WIDTH
+from tests.support import QUICK, read_result
 
 PATIENCE_MS = 90_000
 
 
 @pytest.fixture
 def link(cli, workdir):
-    assert (
-        cli("-m", "dataset=crescents", "algorithm=kmeans,dbscan", *QUICK, "figures.dpi=100").code
-        == 0
-    )
+    sweep = ("dataset=crescents", "algorithm=kmeans,dbscan", "preprocess=default,robust")
+    assert cli("-m", *sweep, *QUICK, "figures.dpi=100").code == 0
     ui = [sys.executable, "-m", "harness", "ui", "--port", "0"]
     with subprocess.Popen(ui, cwd=workdir, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = next(m for line in server.stdout if (m := re.search(r"http://\S+", line)))[0]
+            links = (re.search(r"http://127\.0\.0\.1:\S+", line) for line in server.stdout)
+            address = next(filter(None, links))[0]
             yield address
         finally:
             server.terminate()
@@ -30,28 +31,63 @@ def link(cli, workdir):
         assert probe.connect_ex(("127.0.0.1", int(re.search(r":(\d+)", address)[1]))) != 0
 
 
-def test_runs_are_listed_plotted_and_compared(browser, link, workdir):
-    assert link.startswith("http://127.0.0.1:")
-    page = browser.new_page(viewport={"width": 1500, "height": 950})
+def test_a_new_user_finds_the_scores_the_pictures_and_the_report(browser, link, workdir):
+    page = browser.new_page(viewport={"width": 1900, "height": 1000})
     page.set_default_timeout(PATIENCE_MS)
     expect.set_options(timeout=PATIENCE_MS)
-    names = [f"crescents / {algorithm} / seed 0" for algorithm in ("kmeans", "dbscan")]
+    records = [read_result(folder) for folder in workdir.glob("results/*/")]
+    names = [f"crescents / {name} / seed 0 / preprocess=robust" for name in ("kmeans", "dbscan")]
+
+    def cells(column):
+        """From top to bottom, without the summary run's."""
+        found = page.locator(f'[role=gridcell][col-id="{column}"]')
+        expect(found).to_have_count(len(records) + 1)
+        return [c.inner_text() for c in sorted(found.all(), key=lambda c: c.bounding_box()["y"])][
+            :-1
+        ]
 
     page.goto(link)
+    expect(page.get_by_role("link", name="crescents / kmeans / seed 0")).to_have_count(2)
+    scores = sorted((record["metrics"]["score"] for record in records), reverse=True)
+    assert [*map(float, cells("metrics.`score`"))] == pytest.approx(scores)
+    assert set(cells("tags.`verdict`")) == {record["verdict"]["kind"] for record in records}
+    assert set(cells("tags.`algorithm`")) == {"kmeans", "dbscan"}
+    data = f"crescents ({records[0]['identity']['data']})"
+    assert all(cell.startswith(data) for cell in cells("attributes.`Dataset`"))
+    page.screenshot(path=workdir / "runs.png")
+
     for name in names:
         row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
         row.get_by_role("checkbox").first.check()
-    page.screenshot(path=workdir / "runs.png")
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()
-    expect(page.get_by_role("row").filter(has_text="silhouette").first).to_be_attached()
-    page.screenshot(path=workdir / "compare.png", full_page=True)
+    rows = page.get_by_role("row")
+    best = [
+        max(trial["score"] for trial in record["trials"] if trial["score"] is not None)
+        for record in records
+        if record["config"]["preprocess"]["scale"] == "robust"
+    ]
+    # Only the rows in view exist, in alphabetical order.
+    rows.filter(has_text="davies_bouldin").hover()
+    assert rows.filter(has_text="cluster_0/").count() == 0
+    page.mouse.wheel(0, 5000)
+    shown = rows.filter(has_text="trial_score").inner_text().split()[1:]
+    assert sorted(map(float, shown)) == pytest.approx(sorted(best), abs=1e-3)
+    page.wait_for_function(
+        f"[...document.images].filter(i => i.naturalWidth == {WIDTH}).length > 1"
+    )
 
+    page.goto("about:blank")
     page.goto(link)
-    page.get_by_role("link", name=names[1]).click()
-    page.get_by_role("tab", name="Artifacts").click()
-    page.get_by_text("plots", exact=True).click()
-    page.get_by_text("pca.png", exact=True).click()
-    page.wait_for_function("[...document.images].some(image => image.naturalWidth > 400)")
-    page.screenshot(path=workdir / "plot.png")
+    page.locator("label:has(input[value=CHART])").click()
+    expect(page.get_by_text("Main scores (4)")).to_be_visible()
+    expect(page.locator(".js-plotly-plot .bars .point").first).to_be_attached()
+
+    address = page.get_by_role("link", name="Report of the latest sweep").get_attribute("href")
+    page.goto(urljoin(link, address))
+    expect(page.frame_locator("iframe").locator("#answers")).to_contain_text("ranks first")
+    page.screenshot(path=workdir / "report.png")
+    print(
+        page.locator("iframe").get_attribute("sandbox"), page.locator("iframe").get_attribute("src")
+    )
     assert not (workdir / "mlflow.db").exists()

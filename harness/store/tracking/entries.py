@@ -133,8 +133,9 @@ def _text(value: Any) -> str:
 
 
 def _description(record: Record) -> str:
-    lines = [record["verdict"]["sentence"], record["reason"]]
-    lines += [flag["message"] for flag in record["flags"] if flag["message"] not in lines]
+    answer = record["answer"]
+    lines = [answer["headline"], *answer["statements"], record["reason"]]
+    lines += [f["message"] for f in record["flags"] if f["code"] not in answer["covered_flags"]]
     reasons: dict[str, list[str]] = {}
     for name, reason in record["undefined"].items():
         reasons.setdefault(reason, []).append(name)

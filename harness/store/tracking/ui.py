@@ -35,6 +35,7 @@ def serve(location: Location, experiment: str | None, port: int | None) -> int:
     environment = os.environ | {
         "MLFLOW_BACKEND_STORE_URI": location.uri,
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # Else 16 processes and 3 GB.
+        "PYTHONWARNINGS": "ignore",  # They concern MLflow's authors, and would bury the link.
     }
     options = ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     options += ["--default-artifact-root", str(location.artifacts or "mlruns")]

@@ -11,8 +11,20 @@ DESCRIPTION = (
     "Clustering runs by cluster-harness, one for each data set, method and seed. `score` ranks the "
     "methods on one data set without the truth; `ari` is their agreement with it."
 )
-SHOWN_TAGS = ("algorithm", "verdict")
-SHOWN_METRICS = ("score", "ari", "silhouette", "stability", "n_clusters")
+LINK = re.compile(r"\A\[Report of the latest sweep\]\(\S*\)\. ")
+# In order, with their widths in pixels.
+COLUMNS = {
+    "metrics.`score`": 75,
+    "metrics.`ari`": 65,
+    "tags.`verdict`": 100,
+    "tags.`algorithm`": 115,
+    "attributes.`Dataset`": 150,
+    "metrics.`silhouette`": 95,
+    "metrics.`stability`": 85,
+    "metrics.`n_clusters`": 95,
+}
+# Those that the page always shows at the left: the tick box, the run's name and its start.
+PINNED = {"0": 73, "attributes.`Run Name`": 340, "runDateAndNestInfo": 45}
 
 
 def runs_page(experiment_id: str) -> str:
@@ -34,21 +46,14 @@ def changed_tags(
 ) -> dict[str, str]:
     """What an experiment with ``tags`` lacks. A description that a user has edited stays."""
     wanted = {key: value for key, value in experiment_tags().items() if not tags.get(key)}
-    opening = f"{DESCRIPTION} [Report of the latest sweep]("
-    described = tags.get(DESCRIPTION_TAG) or DESCRIPTION
-    is_ours = described == DESCRIPTION or re.fullmatch(rf"{re.escape(opening)}\S*\)", described)
-    if summary_id and is_ours:
-        wanted[DESCRIPTION_TAG] = f"{opening}{report_page(experiment_id, summary_id)})"
+    if summary_id and LINK.sub("", tags.get(DESCRIPTION_TAG, "")) in ("", DESCRIPTION):
+        link = f"[Report of the latest sweep]({report_page(experiment_id, summary_id)})"
+        wanted[DESCRIPTION_TAG] = f"{link}. {DESCRIPTION}"
     return wanted
 
 
 def _saved_view() -> str:
     """In the form that the page's own Share button saves."""
-    columns = [
-        "attributes.`Dataset`",
-        *(f"tags.`{name}`" for name in SHOWN_TAGS),
-        *(f"metrics.`{name}`" for name in SHOWN_METRICS),
-    ]
     charts = [
         {"type": "BAR", "metricKey": "score"},
         {"type": "BAR", "metricKey": "ari"},
@@ -62,7 +67,9 @@ def _saved_view() -> str:
         {
             "orderByKey": "metrics.`score`",
             "orderByAsc": False,
-            "selectedColumns": columns,
+            "selectedColumns": list(COLUMNS),
+            "columnOrder": [*PINNED, *COLUMNS],
+            "columnWidths": PINNED | COLUMNS,
             "runsHiddenMode": "SHOW_ALL",
             "isAccordionReordered": True,
             "compareRunSections": [section],
