@@ -15,6 +15,9 @@ DEGENERATE = {
     "coinciding_centres", "collapsed_mixture",
 }  # fmt: skip
 
+# Objectives that are a metric in all but name.
+NEARLY = {"borders": "score", "calibrated_silhouette": "silhouette"}
+
 
 @dataclass(frozen=True)
 class Criterion:
@@ -36,8 +39,7 @@ class Criterion:
         return min([0.0, *values], key=lambda value: self.sign * value)
 
     def tuned(self, run: StoredRun) -> bool:
-        """Whether the run's search maximised this, or a calibrated form of it."""
-        return run.tuned_on.removeprefix("calibrated_") == self.key
+        return NEARLY.get(run.tuned_on, run.tuned_on) == self.key
 
     @property
     def limits(self) -> tuple[float, float]:

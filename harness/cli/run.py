@@ -99,7 +99,9 @@ def _single(job: "Job") -> int:
             print(run_summary(record), flush=True)
         answered = True
 
-    outcome = Runner(Location.of(), sweep=False, on_answer=answer).run(job)
+    runner = Runner(Location.of(), sweep=False, on_answer=answer)
+    outcome = runner.run(job)
+    runner.close()
     if outcome.record is None:
         raise HarnessError(outcome.problem)
     answer(outcome.record)

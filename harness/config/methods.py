@@ -74,7 +74,7 @@ def _choice(name: str, config: Mapping[str, Any]) -> Method:
     known = ("candidates", "objective", "sampler", "n_clusters")
     require_known(config, known, "algorithm.", owner=name)
     fixed = {} if config.get("n_clusters") is None else {"n_clusters": config["n_clusters"]}
-    objective = config.get("objective") or "borders"
+    objective = config.get("objective") or "score"
     candidates = []
     for label, spec in specs.items():
         if spec is None:

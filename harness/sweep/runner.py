@@ -5,18 +5,20 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from harness.core.cohort import Cohort
 from harness.core.errors import HarnessError
 from harness.core.job import Job
 from harness.core.protocol import Preparation
 from harness.core.shared import Shared
+from harness.core.threads import thread_count
 from harness.preparation import Prepared, prepare
 from harness.store.folder import RECORD, RESULTS, RunFolder, folder_words
 from harness.store.formats import read_json
 from harness.store.identity import Identity, cohort_digest, digest
 from harness.store.record import Record, job_record, title
+from harness.store.tracking.background import BackgroundStore
 from harness.store.tracking.entries import board_of, failed_entry, finished_entry, uploads
 from harness.store.tracking.location import Location
 from harness.store.tracking.runs import BOARD
@@ -55,12 +57,17 @@ class Runner:
     ) -> None:
         self.location, self.sweep, self._on_answer = location, sweep, on_answer
         self._loaded: _Loaded | None = None
+        self._background: BackgroundStore | None = None
         self._sources: dict[str, str] = {}
         self._outage = (0.0, "")  # Until when, and why.
 
     @cached_property
     def store(self) -> Store:
-        return Store(self.location, create=True)
+        return cast(Store, self._background) or Store(self.location, create=True)
+
+    def close(self) -> None:
+        if self._background:
+            self._background.close()
 
     def run(self, job: Job) -> Outcome:
         """The disk comes first, so that a result survives whatever happens to the store."""
@@ -76,6 +83,7 @@ class Runner:
             with folder.claimed():
                 if job.force or (record := folder.finished()) is None:
                     computing = True
+                    self._open_store_meanwhile(job)
                     folder.write(self._files(job, planned), replace=job.force)
                     record = read_json(folder.path / RECORD)
         except (Exception, SystemExit) as error:  # A plug-in may raise anything.
@@ -115,6 +123,11 @@ class Runner:
             return job.force or self._plan(job)[1].finished() is None
         except Exception:  # `run` will meet it again, and report it.
             return False
+
+    def _open_store_meanwhile(self, job: Job) -> None:
+        """For a single run with a core to spare; a sweep spreads the cost over its runs."""
+        if not self.sweep and thread_count() > 1 and "mlflow" not in sys.modules:
+            self._background = BackgroundStore(self.location, job.experiment)
 
     def _plan(self, job: Job) -> tuple[Record, RunFolder]:
         loaded = self._load(job)

@@ -9,6 +9,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+from joblib import cpu_count
 
 from harness.core.resources import CONF
 from harness.store.tracking import direct
@@ -16,7 +17,7 @@ from harness.store.tracking.database import MOVABLE_ARTIFACTS_TAG
 from harness.store.tracking.location import Location
 from harness.store.tracking.runs import RUN
 from harness.store.tracking.store import Entry, Store
-from tests.support import ROOT
+from tests.support import ROOT, command
 from tests.sweeps.support import (
     KMEANS,
     artifacts,
@@ -247,3 +248,17 @@ def test_a_read_only_install_and_home(workdir):
     done = with_mounts(script, workdir)
     assert done.returncode == 0 and "Traceback" not in done.stderr
     audit(workdir, 1)
+
+
+@pytest.mark.skipif(cpu_count() < 2, reason="needs a second core")
+def test_a_single_run_answers_first_and_is_stored_by_another_process(tmp_path):
+    env = {"OMP_NUM_THREADS": "2", "PYTHONPROFILEIMPORTTIME": "1"}
+    with started(*KMEANS, cwd=tmp_path, env=env) as process:
+        assert process.wait() == 0
+    audit(tmp_path, 1)
+    log = (tmp_path / "log").read_text()
+    assert log.index("silhouette  ") < log.index(" matplotlib.figure\n") < log.index("Files: ")
+    assert log.count(" harness.store.tracking.store\n") == 2 and log.count(" mlflow.client\n") == 1
+    (tmp_path / "mlruns/mlflow.db").write_text("not a database" * 100)
+    done = command(*KMEANS, "seed=1", cwd=tmp_path, env={"OMP_NUM_THREADS": "2"})
+    assert done.code == 1 and "mlflow.db failed" in done.err and "Traceback" not in done.err

@@ -3,13 +3,10 @@
 import io
 import json
 from collections.abc import Collection, Mapping
-from functools import cache
 from typing import Any
 
 import pandas as pd
-import yaml
 
-from harness.core.resources import CONF
 from harness.store.formats import json_text
 from harness.store.identity import digest
 from harness.store.record import Record, without_details
@@ -36,7 +33,7 @@ def finished_entry(name: str, record: Record, files: Mapping[str, bytes]) -> Ent
     """``files`` holds those that ``uploads`` names, as the run wrote them."""
     artifacts = {path: files[source] for path, source in uploads(record["files"]).items()}
     record = without_details(record)
-    verdict, objective = record["verdict"], record["objective"]
+    verdict = record["verdict"]
     clusters = record["clusters"][:LOGGED_CLUSTERS]
     sizes = [str(cluster["size"]) for cluster in clusters]
     scores = [
@@ -50,7 +47,6 @@ def finished_entry(name: str, record: Record, files: Mapping[str, bytes]) -> Ent
         "sizes": "/".join(sizes + ["…"] * (len(record["clusters"]) > len(sizes))),
         "mlflow.note.content": _description(record),
         runs.CLUSTERS: json.dumps(scores),
-        runs.TUNED_ON: "score" if objective == _score_objective() else objective or "",
         runs.DETECTABLE_GAP: str(verdict.get("detectable_gap") or ""),
         runs.P_AT_FLOOR: json.dumps(verdict.get("p_at_floor")),
     }
@@ -74,12 +70,6 @@ def failed_entry(name: str, record: Record, error: str) -> Entry:
     """Only the kind of error is logged, since its message may quote the data."""
     tags = _tags(record) | {"error": error}
     return Entry(name, tags, _params(record), status="FAILED", dataset=_dataset(record))
-
-
-@cache
-def _score_objective() -> str:
-    """The objective that ``auto`` chooses by is the metric ``score``."""
-    return yaml.safe_load((CONF / "algorithm/auto.yaml").read_bytes())["objective"]
 
 
 def _trial_scores(trials: list[dict[str, Any]]) -> dict[int, float]:

@@ -18,8 +18,7 @@ REQUESTED_AT = "harness.asked"
 FORMAT = "harness.format_version"
 # JSON of each cluster's scores. As metrics, they would bury the main scores when runs are compared.
 CLUSTERS = "harness.clusters"
-# The metric or objective that the run's search maximised; empty if nothing was tuned.
-TUNED_ON = "harness.tuned_on"
+# From the verdict, for the captions of boards.
 DETECTABLE_GAP = "harness.detectable_gap"
 P_AT_FLOOR = "harness.p_at_floor"
 
@@ -52,9 +51,8 @@ class StoredRun:
 
     @property
     def tuned_on(self) -> str:
-        # The first release has no such tag, and its score was the objective `borders`.
-        objective = self.params.get("algorithm.objective", "") * ("trial_score" in self.metrics)
-        return self.tags.get(TUNED_ON, objective.replace("borders", "score"))
+        """The objective of the run's search; empty if nothing was tuned."""
+        return self.params.get("algorithm.objective", "") * ("trial_score" in self.metrics)
 
     @cached_property
     def flags(self) -> list[str]:
