@@ -20,7 +20,9 @@ from harness.store.sources import source_of, targets
 PACKAGE = Path(__file__).resolve().parents[1]
 SOURCES = (".py", ".html", ".css", ".toml")
 # The libraries whose version can change a number.
-LIBRARIES = ("cluster-harness", "numpy", "scipy", "pandas", "scikit-learn", "numba", "optuna")
+LIBRARIES = (
+    "cluster-harness", "numpy", "scipy", "pandas", "scikit-learn", "numba", "optuna", "statsmodels",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)

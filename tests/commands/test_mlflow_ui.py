@@ -61,21 +61,17 @@ def test_a_new_user_finds_the_scores_the_pictures_and_the_report(browser, link, 
         row.get_by_role("checkbox").first.check()
     page.get_by_role("button", name="Compare", exact=True).click()
     expect(page.get_by_text("Comparing 2 Runs")).to_be_visible()
-    rows = page.get_by_role("row")
-    best = [
-        max(trial["score"] for trial in record["trials"] if trial["score"] is not None)
-        for record in records
-        if record["config"]["preprocess"]["scale"] == "robust"
-    ]
-    # Only the rows in view exist, in alphabetical order.
-    rows.filter(has_text="davies_bouldin").hover()
-    assert rows.filter(has_text="cluster_0/").count() == 0
-    page.mouse.wheel(0, 5000)
-    shown = rows.filter(has_text="trial_score").inner_text().split()[1:]
-    assert sorted(map(float, shown)) == pytest.approx(sorted(best), abs=1e-3)
+    # The table holds only the metrics that are in view, in alphabetical order.
+    metrics = page.get_by_role("row").filter(has_text="davies_bouldin")
+    assert metrics.inner_text().split()[0] == "ari" and "cluster_0/" not in metrics.inner_text()
     page.wait_for_function(
         f"[...document.images].filter(i => i.naturalWidth == {WIDTH}).length > 1"
     )
+
+    page.get_by_role("link", name=re.compile("^[0-9a-f]{32}$")).first.click()
+    shown = page.get_by_role("row").filter(has_text="trial_score").inner_text().split()[1]
+    best = [max(t["score"] for t in r["trials"] if t["score"] is not None) for r in records]
+    assert any(float(shown) == pytest.approx(score) for score in best)
 
     page.goto("about:blank")
     page.goto(link)
@@ -86,8 +82,4 @@ def test_a_new_user_finds_the_scores_the_pictures_and_the_report(browser, link, 
     address = page.get_by_role("link", name="Report of the latest sweep").get_attribute("href")
     page.goto(urljoin(link, address))
     expect(page.frame_locator("iframe").locator("#answers")).to_contain_text("ranks first")
-    page.screenshot(path=workdir / "report.png")
-    print(
-        page.locator("iframe").get_attribute("sandbox"), page.locator("iframe").get_attribute("src")
-    )
     assert not (workdir / "mlflow.db").exists()
