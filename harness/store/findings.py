@@ -44,6 +44,8 @@ def read_findings(folder: Path) -> tuple[Findings, Diagnostics]:
 
 def to_plain(value: Any) -> Any:
     """JSON has no NaN, so that becomes null."""
+    if isinstance(value, str | int | None):
+        return value
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, np.generic):
