@@ -8,10 +8,12 @@ from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy import ndarray
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from harness.algorithms.base import Clusterer
+from harness.algorithms.rules import Rule, rule_of
 from harness.core.errors import HarnessError
 from harness.core.labels import encode, number_by_size
 from harness.core.partition import Partition
@@ -50,6 +52,20 @@ def fit(estimator: Any, points: Points) -> Partition:
     if labels.shape != (len(points),):
         raise HarnessError(f"{name} gave labels of shape {labels.shape} for {len(points)} rows.")
     return Partition(number_by_size(encode(labels))[0], estimator)
+
+
+def restored_rule(
+    saved: Rule, estimator: Any, params: Mapping[str, Any], points: Points, labels: ndarray
+) -> Rule:
+    """A plug-in's ``predict`` again, if fitting the training ``points`` gives the same ``labels``.
+
+    Any other rule was saved whole, and comes back as it is.
+    """
+    lost = type(saved) is Rule and "predict_seed" in saved.settings
+    if not (lost and hasattr(estimator, "predict")):
+        return saved
+    partition = fit(configured(estimator, params, saved.settings["predict_seed"]), points)
+    return rule_of(partition, points) if np.array_equal(partition.labels, labels) else saved
 
 
 def map_fits(

@@ -66,7 +66,11 @@ class NearestCentre(Rule):
 
 @dataclass(frozen=True, eq=False)
 class OwnPrediction(Rule):
-    """A plug-in's ``predict``. A saved model holds no code, so it keeps the base rule instead."""
+    """A plug-in's ``predict``.
+
+    A saved model holds no code, so this is read back as the base rule. Its ``settings`` hold the
+    seed of the fit, from which ``fitting.restored_rule`` can make it again.
+    """
 
     description = "the estimator's own predict method"
 
@@ -93,7 +97,9 @@ def rule_of(partition: Partition, points: Points) -> Rule:
         name: int(np.bincount(labels[predicted == code] - NOISE).argmax()) + NOISE
         for code, name in enumerate(names.tolist())
     }
-    live = OwnPrediction(estimator=estimator, numbers=numbers)
+    seed = getattr(estimator, "random_state", None)
+    settings = {"predict_seed": seed if isinstance(seed, int) else None}
+    live = OwnPrediction(settings, estimator=estimator, numbers=numbers)
     order = np.array(sorted(numbers, key=numbers.__getitem__))
     # Rows between the clusters too, since any rule agrees on rows that lie well inside them.
     probes = Points(np.vstack([points.X, (points.X + points.X[::-1]) / 2]), points.metric)

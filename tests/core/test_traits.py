@@ -1,5 +1,8 @@
 """What algorithms say about themselves, and what is inferred for a plug-in."""
 
+import json
+from functools import partial
+
 import numpy as np
 import pytest
 from sklearn import cluster, mixture
@@ -8,7 +11,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 import harness
 from harness import algorithms
 from harness.algorithms.base import Clusterer
-from harness.algorithms.fitting import configured, fit
+from harness.algorithms.fitting import configured, fit, restored_rule
 from harness.algorithms.rules import rule_of, saved_rule
 from harness.algorithms.traits import traits_of
 from harness.analysis.stability import NOT_DRAWN, bootstrap, reading
@@ -87,7 +90,18 @@ def test_any_other_predict_is_followed():
     assert np.array_equal(labels, new[:, 1] > 0.5)
 
 
-@pytest.mark.parametrize("kind", [algorithms.HDBSCAN, cluster.HDBSCAN])
+def test_a_saved_plug_in_gets_its_predict_back_only_from_the_same_fit():
+    points, new = Points(blobs(0, apart=1)[0]), Points(blobs(1, n=2000, apart=1)[0])
+    estimator, params = cluster.BisectingKMeans(), {"n_clusters": 6}
+    partition = fit(configured(estimator, params, seed=7), points)
+    live = rule_of(partition, points)
+    saved = saved_rule(live.kind, json.loads(json.dumps(live.settings)), live.arrays)
+    again = restored_rule(saved, estimator, params, points, partition.labels)
+    assert np.array_equal(again.apply(new, None)[0], live.apply(new, None)[0])
+    assert restored_rule(saved, estimator, {"n_clusters": 5}, points, partition.labels) is saved
+
+
+@pytest.mark.parametrize("kind", [algorithms.HDBSCAN, partial(cluster.HDBSCAN, copy=True)])
 @pytest.mark.parametrize(("size", "n_far"), [(20, 25), (10, 13), (5, 25)])
 def test_resampling_neither_thins_nor_shatters_dense_clusters(kind, size, n_far):
     """Dropped repeats dissolve the small cluster, and exact ones split the large at size 5."""
