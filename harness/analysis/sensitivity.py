@@ -19,7 +19,7 @@ from harness.analysis.profiles.disclosure import LEAST_ROWS
 from harness.analysis.stability import Stability, best_matches
 from harness.core.labels import cluster_sizes
 from harness.core.method import Method
-from harness.core.protocol import Preparation, Protocol
+from harness.core.protocol import QUADRATIC_ROWS, Preparation, Protocol
 from harness.core.seeds import derive_seed, generator
 from harness.core.shared import Shared
 from harness.geometry.points import Points
@@ -82,13 +82,16 @@ def sensitivity(
     if not wanted or clustering.estimator is None or labels.max() < 1:
         return None
     table, settings = features.iloc[clustering.sample_rows], clustering.model.recipe.settings
-    usual = next(effort for most, effort in EFFORT.items() if table.shape[1] <= most)
+    size = table.shape[1] if len(table) <= QUADRATIC_ROWS else math.inf
+    usual = next(effort for most, effort in EFFORT.items() if size <= most)
     effort = THOROUGH if protocol.n_reselections else usual
     choices = shared.once(
         ("other choices", len(table), seed, effort),
         lambda: list(_other_choices(table, clustering.sample, settings, *effort)),
     )
-    variations = [_refitted(clustering, labels, seed, *choice) for choice in choices]
+    has_radius = any(getattr(clustering.estimator, name, None) for name in RADII)
+    spacing = _spacing(clustering.sample) if has_radius else None
+    variations = [_refitted(clustering.estimator, spacing, labels, seed, *one) for one in choices]
     again = partial(_reselected, table, labels, settings, method, protocol, seed)
     variations += map(again, range(protocol.n_reselections))
     return Sensitivity(tuple(variations), Consensus.of(stability, labels) if stability else None)
@@ -126,7 +129,8 @@ def _alike(X: ndarray, other: ndarray) -> bool:
 
 
 def _refitted(
-    clustering: Clustering,
+    estimator: Any,
+    spacing: float | None,
     labels: ndarray,
     seed: int,
     blank: Variation,
@@ -136,19 +140,18 @@ def _refitted(
     if points is None:
         return blank
     points = copy(points)  # So that what the fit derives from them is not kept for the sweep.
-    if any(getattr(clustering.estimator, name, None) for name in RADII):
+    if spacing:
         # A radius means the same only where rows lie as close together as they did.
-        factor = _spacing(clustering.sample) / _spacing(points)
-        points = Points(points.X * factor, points.metric)
+        points = Points(points.X * (spacing / _spacing(points)), points.metric)
     try:
-        found = fit(configured(clustering.estimator, {}, derive_seed(seed, "fit")), points).labels
+        found = fit(configured(estimator, {}, derive_seed(seed, "fit")), points).labels
     except ValueError:  # Such as fewer distinct rows than clusters.
         return blank
     return _compared(blank, labels[used], found)
 
 
 def _spacing(points: Points) -> float:
-    return float(points.neighbours(SPACING_NEIGHBOURS)[1][:, -1].mean()) or 1.0
+    return float(points.kth_distances(SPACING_NEIGHBOURS, limit=200).mean()) or 1.0
 
 
 def _reselected(
