@@ -51,7 +51,7 @@ def test_a_task_that_dies_costs_only_its_own_run(cluster, server, workdir, reque
     assert done.code == 1 and "ended without a result" in done.err and "Traceback" not in done.err
     assert fates(server, request) == [("die", "FAILED"), ("ok", "FINISHED"), ("other", "FINISHED")]
     places = [file.read_text().split()[1:] for file in workdir.glob("fit-*")]
-    assert {tuple(place) for place in places} == {("1", "n1"), ("1", "n2")}
+    assert {tuple(place) for place in places} == {("1", "n1", "1"), ("1", "n2", "1")}
 
 
 def test_a_refused_job_gets_slurms_reason(cluster, workdir):
@@ -82,7 +82,7 @@ def test_a_stopped_node_costs_only_its_own_run(cluster, nodes, server, workdir, 
     once = "+hydra.launcher.additional_parameters.no-requeue=true"
     with started(*arguments, once, cwd=workdir) as process:
         wait_until(Path("fit-wait").exists, process)
-        task, _, node = Path("fit-wait").read_text().split()
+        task, _, node, _ = Path("fit-wait").read_text().split()
         nodes[node].kill()
         # What the controller does by itself once a node has been silent for five minutes.
         down = ["scontrol", "update", f"NodeName={node}", "State=DOWN", "Reason=stopped"]

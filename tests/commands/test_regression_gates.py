@@ -23,3 +23,10 @@ def test_hcv_reproduces_the_published_figures(cli, hcv_file, monkeypatch):
     assert "More than half" in cli("dataset=hcv", f"dataset.path={hcv_file}", *dbscan).out
     checked = cli("check", GATES / "hcv.yaml")
     assert checked.code == 0, checked.out
+
+
+def test_the_documented_relative_gate(workdir):
+    page = (ROOT / "docs/comparing.md").read_text(encoding="utf-8")
+    example = page.partition("As a pytest test:\n\n```python")[2].partition("```")[0]
+    exec(example, names := {})
+    names["test_dbscan_is_no_worse_than_kmeans"](workdir)

@@ -18,7 +18,7 @@ class Fated(ClusterMixin, BaseEstimator):
         self.fate = fate
 
     def fit(self, X, y=None):
-        names = ("OMP_NUM_THREADS", "SLURMD_NODENAME")
+        names = ("OMP_NUM_THREADS", "SLURMD_NODENAME", "SRUN_CPUS_PER_TASK")
         place = [str(os.getpid()), *(os.environ.get(name, "-") for name in names)]
         Path(f".fit-{os.getpid()}").write_text(" ".join(place))
         Path(f".fit-{os.getpid()}").replace(f"fit-{self.fate}")
