@@ -137,7 +137,8 @@ def _from_parts(card: dict[str, Any], arrays: dict[str, np.ndarray]) -> SavedMod
         examples, seen = Examples(columns, **card["examples"], **under("examples.")), arrays["seen"]
     else:
         profiles = pd.DataFrame(card["profiles"], dtype=float)
-        examples = Examples.like_profiles(columns, levels, profiles, card["sizes"])
+        logged = model.recipe.settings.transform == "log1p"
+        examples = Examples.like_profiles(columns, levels, profiles, card["sizes"], logged)
         seen = fingerprints(model.rows)
     told = {name: card[name] for name in CARD_FIELDS}
     return SavedModel(model, arrays["loyalty"], examples, seen, {}, **told)

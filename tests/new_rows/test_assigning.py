@@ -15,16 +15,27 @@ from tests.support import NO_RESAMPLES
 MEASURES = ["glucose", "crp", "albumin", "wbc"]
 
 
-@pytest.fixture(params=["today", "without examples"])
-def model(request, trained, tmp_path):
-    """A saved model, also as releases wrote it that kept no training rows as measured."""
-    for name, content in model_files(saved_model(trained, interpret(trained))).items():
-        (tmp_path / name).write_bytes(content)
-    if request.param != "today":
-        card = json.loads((tmp_path / "model.json").read_text())
+def write_model(result, folder, with_examples):
+    """Without examples, as releases wrote it that kept no training rows as measured."""
+    for name, content in model_files(saved_model(result, interpret(result))).items():
+        (folder / name).write_bytes(content)
+    if not with_examples:
+        card = json.loads((folder / "model.json").read_text())
         del card["examples"], card["names"], card["verdict"]
-        (tmp_path / "model.json").write_text(json.dumps(card))
-    return tmp_path
+        (folder / "model.json").write_text(json.dumps(card))
+    return folder
+
+
+@pytest.fixture(params=[True, False])
+def model(request, trained, tmp_path):
+    return write_model(trained, tmp_path, with_examples=request.param)
+
+
+def test_an_earlier_model_of_logarithms_fills_gaps(first, second, tmp_path):
+    settings = {"features": MEASURES, "preprocess": {"transform": "log1p"}, "n_clusters": 3}
+    result = harness.evaluate(first, "kmeans", protocol=NO_RESAMPLES, **settings)
+    old = write_model(result, tmp_path, with_examples=False)
+    assert np.mean(harness.assign(old, second.assign(crp=np.nan)).labels >= 0) > 0.5
 
 
 @pytest.mark.parametrize(

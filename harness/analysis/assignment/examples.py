@@ -56,27 +56,29 @@ class Examples:
         categories: dict[str, list[str]],
         profiles: pd.DataFrame,
         sizes: list[int],
+        logged: bool,
     ) -> "Examples":
-        """For a model that kept no rows: normal draws about each cluster's ``cluster_means``."""
-        rng, k, shares = generator(0, "examples"), len(sizes), np.array(sizes) / max(sum(sizes), 1)
-        overall = profiles.iloc[k]
-        means, own = (
-            profiles.iloc[: k + 1].fillna(overall),
-            rng.choice(k or 1, MOST_ROWS, p=shares if k else None),
-        )
+        """For a model that kept no rows: normal draws about each cluster's ``cluster_means``.
+
+        If the model takes logarithms, no draw is negative.
+        """
+        rng, k = generator(0, "examples"), len(sizes)
+        shares, overall = np.array(sizes) / max(sum(sizes), 1), profiles.iloc[k]
+        means = profiles.iloc[: k + 1].fillna(overall)
+        own = rng.choice(k, MOST_ROWS, p=shares) if k else np.zeros(MOST_ROWS, int)
         between = shares @ (means.iloc[:k] - overall) ** 2
         within = np.sqrt((profiles.iloc[k + 1] ** 2 - between).clip(lower=0).fillna(0))
 
         def draw(name: str) -> ndarray:
             if name not in categories:
-                return rng.normal(means[name].to_numpy()[own], within[name])
+                drawn = rng.normal(means[name].to_numpy()[own], within[name])
+                return drawn.clip(min=0) if logged else drawn
             ends = means[[f"{name}: {level}" for level in categories[name]]].cumsum(axis=1)
             return (rng.random((MOST_ROWS, 1)) > ends.to_numpy()[own, :-1]).sum(axis=1)
 
         values = np.column_stack(list(map(draw, columns))).astype(float)
-        return cls(
-            columns, categories, [], values, np.outer([-np.inf, np.inf], np.ones(len(columns)))
-        )
+        unbounded = np.outer([-np.inf, np.inf], np.ones(len(columns)))
+        return cls(columns, categories, [], values, unbounded)
 
     def coded(self, features: pd.DataFrame) -> ndarray:
         """As ``values``; NaN for a gap and for a category that was never met."""

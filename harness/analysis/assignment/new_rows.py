@@ -1,13 +1,13 @@
 """Apply a saved model to new rows, and judge whether its clusters replicate there."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 from numpy import ndarray
 
-from harness.algorithms.fitting import many_small_fits
+from harness.algorithms.fitting import many_small_fits, restored_rule
 from harness.analysis.assignment.assignments import Assignments, spread
 from harness.analysis.assignment.placing import place_rows
 from harness.analysis.assignment.replication import Replication, replicate
@@ -68,6 +68,11 @@ def assign_cohort(
     same_units: Collection[str] | str | None = None,
 ) -> Assigned:
     """``method`` makes the fresh clustering. ``same_units`` are columns not to be doubted."""
+    if method is not None:
+        model = saved.model
+        trained = Points(model.rows, model.recipe.metric)
+        rule = restored_rule(model.rule, method.estimator, saved.params, trained, model.row_labels)
+        saved = replace(saved, model=replace(model, rule=rule))
     finder = Finder(list(saved.kinds))
     confirmed = [finder.find(name, "same_units") for name in as_list(same_units)]
     features, unseen, flags = _spelled_as_trained(cohort.features, saved.examples.categories)
