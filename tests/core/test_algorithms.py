@@ -13,10 +13,20 @@ from sklearn import cluster, mixture
 from sklearn.utils.estimator_checks import check_estimator
 
 from harness import algorithms
-from harness.algorithms import DBSCAN, FuzzyCMeans, KMeans, KMedians, KMedoids, MeanShift, kmedians
+from harness.algorithms import (
+    DBSCAN,
+    FuzzyCMeans,
+    KMeans,
+    KMedians,
+    KMedoids,
+    MeanShift,
+    centres,
+    kmedians,
+)
 from harness.algorithms.base import Clusterer
 from harness.algorithms.centres import seeding_draws
 from harness.core.errors import HarnessError
+from harness.core.labels import number_by_size
 from harness.geometry import kernels
 from harness.geometry.kernels import elementary
 from harness.geometry.points import MATRIX_ROWS, Points
@@ -154,7 +164,7 @@ def test_dbscan_on_a_long_table_matches_scikit_learn_at_any_eps(seed):
     heaps = rng.uniform(0, 600 ** (1 / n_features) * 4, (25, n_features))
     X = (heaps[rng.geometric(0.15, n) % 25] + rng.standard_t(4, (n, n_features)) * 2).round()
     points = Points(X, metric := ["euclidean", "manhattan"][seed % 2])
-    for eps, weights in itertools.product([1, np.sqrt(5), 7], [np.ones(n), rng.poisson(1, n)]):
+    for eps, weights in itertools.product([1, np.sqrt(13), 7], [np.ones(n), rng.poisson(1, n)]):
         kept = weights > 0
         ours = DBSCAN(eps, min_samples=least).weighted_labels(points, weights)[kept]
         theirs = cluster.DBSCAN(eps + 1e-9, min_samples=least, metric=metric)
@@ -264,6 +274,42 @@ def test_hdbscan_gives_the_labels_of_scikit_learn(
     theirs = cluster.HDBSCAN(size, min_samples, metric=metric, copy=True).fit_predict(X)
     assert same_partition(ours.labels_, theirs)
     assert np.array_equal(ours.labels_ < 0, theirs < 0)
+
+
+@pytest.mark.parametrize("kind", [KMeans, KMedians])
+def test_starts_spread_over_threads_keep_the_best(kind, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(300, 4))
+    together = kind(7, random_state=0).fit(X)
+    monkeypatch.setattr(centres, "THREADED_WORK", 0)
+    assert np.array_equal(kind(7, random_state=0).fit_predict(X), together.labels_)
+
+
+def test_fuzzy_cmeans_runs_on_from_its_best_start():
+    X = np.random.default_rng(0).normal(5 * np.mgrid[:4, :4].reshape(2, -1).T.repeat(25, axis=0))
+    one, many = (
+        [FuzzyCMeans(16, m=1.2, n_init=n, random_state=seed).fit(X).objective_ for seed in SEEDS]
+        for n in (1, 30)
+    )
+    assert max(many) == approx(min(many)) and max(many) < 0.95 * max(one)
+
+
+def test_hdbscan_can_select_the_finest_clusters():
+    X = blobs(0, n=200, k=4, apart=3)[0] + 40 * (np.arange(200) % 4 > 1)[:, None]
+    coarse, fine = (
+        algorithms.HDBSCAN(10, cluster_selection_method=method).fit_predict(X).max() + 1
+        for method in ("eom", "leaf")
+    )
+    assert (coarse, fine) == (2, 4)
+
+
+def test_spectral_clustering_finds_every_piece_of_its_graph():
+    X, truth = blobs(0, n=600, k=5, apart=30)
+    assert same_partition(algorithms.Spectral(5).fit_predict(X), truth)
+
+
+def test_clusters_are_numbered_by_size_and_then_by_first_row():
+    labels, order = number_by_size(np.array([5, -1, 0, 0, 5, 2, 2, 2]))
+    assert (labels.tolist(), order.tolist()) == ([1, -1, 2, 2, 1, 0, 0, 0], [2, 5, 0])
 
 
 def test_a_whitened_start_finds_long_groups_side_by_side():

@@ -77,6 +77,13 @@ def test_a_run_has_no_agreement_with_a_truth_of_one_class():
     assert result.scores.undefined["nmi"] == "the truth has only one class"
 
 
+def test_a_run_sums_up_the_stability_of_its_clusters():
+    result = harness.evaluate(blobs(0)[0], "kmeans", n_clusters=4, protocol={"n_resamples": 10})
+    jaccards = [cluster.stability for cluster in result.clusters]
+    assert result.metrics["stability_min"] == min(jaccards) < 0.9 < max(jaccards)
+    assert result.metrics["stability"] == approx(np.mean(jaccards))
+
+
 @pytest.mark.parametrize("metric", metrics.INTERNAL, ids=lambda metric: metric.key)
 def test_as_an_objective_each_score_prefers_the_true_groups(metric):
     X, truth = blobs(0)
@@ -97,8 +104,8 @@ def test_bad_input_is_named():
 
 def test_the_blocked_silhouette_covers_the_exact_one():
     X, labels = blobs(0, n=24_000, apart=3)
-    X[:30] += 40
-    labels[:30], labels[30:40] = 3, -1
+    X[:5] += 40  # Fewer rows than there are blocks.
+    labels[:5], labels[30:40] = 3, -1
     estimate, (low, high) = blocked.blocked_separation(Points(X), labels, seed=0)
     assert low < metrics.silhouette(X, labels) < high < low + 0.05
     assert estimate.widths == approx(metrics.silhouette_samples(X, labels), abs=0.1, nan_ok=True)

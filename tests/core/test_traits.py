@@ -14,7 +14,7 @@ from harness.algorithms.base import Clusterer
 from harness.algorithms.fitting import configured, fit, restored_rule
 from harness.algorithms.rules import rule_of, saved_rule
 from harness.algorithms.traits import traits_of
-from harness.analysis.stability import NOT_DRAWN, bootstrap, reading
+from harness.analysis.stability import NOT_DRAWN, best_matches, bootstrap, reading
 from harness.core.errors import HarnessError
 from harness.geometry.points import Points
 from tests.support import blobs
@@ -128,6 +128,26 @@ def test_each_resample_keeps_its_labels():
     for found in labels:
         drawn = found != NOT_DRAWN
         assert len(set(zip(found[drawn], truth[drawn], strict=True))) == 3
+
+
+def test_a_cluster_that_turns_to_noise_has_no_match_and_no_row_that_stayed():
+    original, found = np.array([0, 0, 0, 1, 1, -1]), np.array([0, 0, 1, -1, -1, 0])
+    jaccards, stayed = best_matches(original, found, 3)
+    assert (jaccards.tolist(), stayed[:5].tolist()) == ([0.5, 0, 0], [1, 1, 0, 0, 0])
+
+
+def test_noise_has_no_stayed_share():
+    X, labels = blobs(0)
+    labels[:4] = -1
+    shares = bootstrap(Points(X), algorithms.KMeans(3), labels, 3, 20, seed=0).stayed_share
+    assert np.isnan(shares[:4]).all() and (shares[4:] == 1).all()
+
+
+def test_a_resample_with_too_few_rows_counts_as_failed():
+    X, labels = np.arange(10.0)[:, None], np.arange(10) % 7
+    stability = bootstrap(Points(X), algorithms.KMeans(7), labels, 7, 20, seed=0)
+    failed = (stability.resample_labels == NOT_DRAWN).all(axis=1)
+    assert 0 < failed.sum() == stability.n_failed < 20 and not stability.jaccards[failed].any()
 
 
 def test_stability_is_read_in_hennigs_bands():
