@@ -387,7 +387,7 @@ def k_distances(X: ArrayLike, min_samples: int) -> advisers.KDistances:
     points = Points.checked(X)
     if min_samples > len(points):
         raise HarnessError(f"min_samples={min_samples} is more than the {len(points)} rows.")
-    return advisers.k_distances(points, min_samples)
+    return advisers.k_distances(points, min_samples, len(points))
 
 
 def _prepare(

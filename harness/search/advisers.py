@@ -9,7 +9,7 @@ from harness.algorithms import KMeans
 from harness.core.seeds import derive_seed, generator
 from harness.core.threads import parallel_map
 from harness.geometry.components import principal_axes
-from harness.geometry.points import Points
+from harness.geometry.points import MATRIX_ROWS, Points
 from harness.metrics.internal import separation
 
 MAX_K = 10
@@ -86,9 +86,10 @@ def knee(curve: ndarray) -> int:
     return int((np.linspace(curve[0], curve[-1], len(curve)) - curve).argmax())
 
 
-def k_distances(points: Points, min_samples: int) -> KDistances:
-    lengths = points.neighbours(max(1, min_samples - 1))[1]
-    return KDistances(lengths.shape[1], np.sort(lengths[:, -1]))
+def k_distances(points: Points, min_samples: int, limit: int = MATRIX_ROWS) -> KDistances:
+    """From every row or, past ``limit`` of them, from a sample to all rows."""
+    k = min(max(1, min_samples - 1), len(points) - 1)
+    return KDistances(k, np.sort(points.kth_distances(k, limit)))
 
 
 def advise(points: Points, n_references: int, seed: int, max_k: int = MAX_K) -> Advice:

@@ -100,7 +100,7 @@ def k_distance(distances: KDistances, eps: float | None) -> Figure:
         axes.axhline(eps, color=ACCENT, linestyle="--", label=f"eps used {eps:.4g}")
     axes.set(
         title="k-distance",
-        xlabel="Rows, by rising distance",
+        xlabel=f"{len(distances.values):,} rows, by rising distance",
         ylabel=f"Distance to neighbour number {distances.k}",
     )
     axes.legend(loc="upper left", frameon=True, edgecolor="none")
