@@ -4,6 +4,8 @@ Medians pile the incomplete rows onto one plane, and indicators exclude each oth
 pass for groups, so gaps are filled as one population would fill them.
 """
 
+from dataclasses import replace
+
 import numpy as np
 from numpy import ndarray
 from scipy.special import ndtr
@@ -14,6 +16,8 @@ from harness.preparation.ties import is_coded, normal_quantiles, unimodal
 
 # A categorical column becomes at most this many yes/no questions.
 QUESTIONS = 4
+# The share of the rows at an end value, such as 0 or a detection limit, that makes it a pile.
+PILE = 0.1
 # Gaps are filled from at most this many other columns.
 BLOCK_COLUMNS = 50
 # The least eigenvalue of a correlation matrix that was estimated pair by pair.
@@ -29,6 +33,25 @@ def completed(table: Measured, rng: np.random.Generator) -> ndarray:
     ]
     X = np.column_stack([table.numbers, *questions])
     return filled(X[:, np.fmax.reduce(X) > np.fmin.reduce(X)], rng)
+
+
+def without_piles(table: Measured) -> Measured:
+    """A pile at a floor or ceiling becomes a yes/no column, and a gap among the other values."""
+    parts = [part for column in table.numbers.T for part in _two_parts(column)]
+    return (
+        table
+        if len(parts) == table.numbers.shape[1]
+        else replace(table, numbers=np.transpose(parts))
+    )
+
+
+def _two_parts(column: ndarray) -> list[ndarray]:
+    ends = [column == extreme.reduce(column) for extreme in (np.fmin, np.fmax)]
+    piled = max(ends, key=np.count_nonzero)
+    known = ~np.isnan(column)
+    if piled.sum() < max(PILE * known.sum(), 3) or is_coded(column[known]):
+        return [column]
+    return [np.where(piled, np.nan, column), np.where(known, piled * STEP, np.nan)]
 
 
 def filled(X: ndarray, rng: np.random.Generator) -> ndarray:
@@ -60,5 +83,9 @@ def _fill(X: ndarray, rng: np.random.Generator) -> None:
         known, shares = column[~lacking], ndtr(own[lacking])
         if is_coded(known):
             column[lacking] = np.quantile(known, shares, method="inverted_cdf")
-        else:  # Copying the known values would deepen their chance valleys.
-            column[lacking] = np.quantile(unimodal(known), shares)
+            continue
+        # Copying the known values would deepen their chance valleys, but rounding is kept.
+        drawn = np.quantile(unimodal(known), shares)
+        levels, sizes = np.unique(known, return_counts=True)
+        nearest = np.searchsorted((levels[1:] + levels[:-1]) / 2, drawn)
+        column[lacking] = np.where(sizes[nearest] > 1, levels[nearest], drawn)

@@ -6,18 +6,18 @@ import pytest
 from pytest import approx
 
 import harness
-from benchmarks import families
+from benchmarks import cohorts, families
 from benchmarks.suite import is_real, read_suite
-from harness.analysis.verdict import assessment as verdict
 from harness.cohorts import generated
 from harness.core.seeds import generator
-from harness.geometry.points import Points
 from tests.support import blobs
 
 
 @pytest.mark.parametrize("family", families.NULLS, ids=lambda family: family.__name__)
 def test_one_population_is_not_called_clusters(family):
-    kinds = [harness.assess(family(generator(s, family.__name__)), s).kind for s in range(20)]
+    tables = (family(generator(s, family.__name__)) for s in range(20))
+    preprocess = families.preparation(family)
+    kinds = [harness.assess(t, s, preprocess=preprocess).kind for s, t in enumerate(tables)]
     assert kinds.count("clusters") <= 1
 
 
@@ -31,7 +31,7 @@ def test_the_cohorts_have_clusters(name):
     for seed in range(3):
         cohort, preprocess = families.built_in(name, seed)
         found = harness.assess(cohort, seed, preprocess=preprocess)
-        assert (found.kind, found.p_value) == ("clusters", 0.02)
+        assert (found.kind, found.p_value, found.p_at_floor) == ("clusters", approx(0.03), True)
         assert found.valley.observed > max(found.valley.null)
 
 
@@ -45,8 +45,42 @@ def test_two_normals():
     assert kinds(3).count("none") <= 3
 
 
-def test_a_tail_is_inconclusive():
-    assert harness.assess(np.random.default_rng(0).lognormal(size=(500, 4))).kind == "inconclusive"
+def test_a_tail_is_inconclusive_and_its_p_value_is_no_proof_of_groups():
+    X = np.random.default_rng(0).lognormal(size=(500, 4))
+    found = harness.assess(X, preprocess={"scale": "standard"})
+    assert found.kind == "inconclusive" and found.p_value > 0.05 >= found.split.p_value
+
+
+def test_none_says_what_it_could_have_found():
+    rng = np.random.default_rng(1)
+    found = harness.assess(rng.normal(size=(300, 3)))
+    assert found.kind == "none" and f"{found.detectable_gap:g} standard" in found.sentence
+    apart = np.c_[found.detectable_gap * (np.arange(300) % 2), np.zeros((300, 2))]
+    kinds = [harness.assess(rng.normal(size=(300, 3)) + apart).kind for _ in range(10)]
+    assert kinds.count("none") <= 2
+
+
+@pytest.mark.parametrize(
+    ("name", "has_groups"),
+    [
+        ("missing_panel", False),
+        ("repeated_visits", False),
+        ("latent_classes", True),
+        ("four_ordinal_items", True),
+    ],
+)
+def test_recorded_tables(shared, name, has_groups):
+    found = harness.assess(pd.read_csv(shared(f"recorded/{name}.csv")))
+    assert (found.kind == "clusters") == has_groups
+
+
+def test_most_recoverable_cohorts_have_clusters(shared):
+    kinds = [
+        harness.assess(frame).kind
+        for name, frame, _ in cohorts.labelled(shared("cohorts"))
+        if name in cohorts.RECOVERABLE
+    ]
+    assert kinds.count("clusters") >= 11
 
 
 def test_a_yes_no_column_or_copied_rows_make_no_groups():
@@ -61,12 +95,11 @@ def test_suite_shapes_have_clusters(shared):
     assert sum(harness.assess(X).kind == "clusters" for X in synthetic) >= 23
 
 
-def test_the_verdict_ignores_the_threads(monkeypatch):
+def test_the_verdict_ignores_the_threads_and_the_order_of_the_rows(monkeypatch):
     X = blobs(0, apart=2)[0]
-    points = Points(X)
-    threaded = verdict.assess(points, 0)
+    threaded = harness.assess(X)
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
-    assert verdict.assess(Points(X), 0) == threaded
+    assert harness.assess(X[::-1]) == threaded
 
 
 def test_the_null_explains_the_scores_of_a_single_population():

@@ -10,7 +10,6 @@ from harness.analysis.assignment.saved import SavedModel
 from harness.analysis.outcomes.comparisons import ALPHA
 from harness.analysis.profiles.disclosure import LEAST_ROWS
 from harness.analysis.stability import DOUBTFUL, best_matches
-from harness.analysis.verdict.assessment import CLUSTERS_LEVEL
 from harness.core.labels import NOISE
 from harness.metrics import ari
 
@@ -18,6 +17,8 @@ from harness.metrics import ari
 ALIKE = 0.8
 # In standard deviations. A cluster of most rows sits at the mean, where a correlation is noise.
 SMALL_SHIFT = 0.25
+# The null is fitted to the cohort, so its p-value is approximate and gets a strict level.
+ALL_BORDERS_LEVEL = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +103,7 @@ def replicate(
     alike = (likeness >= ALIKE) | (clusters["largest_shift_sd"] <= SMALL_SHIFT)
     again = alike & (clusters["jaccard_with_fresh"] >= DOUBTFUL) & (sizes >= LEAST_ROWS)
     clusters["found_again"] = again
-    clusters["replicates"] = again & (separation[1] <= ALPHA) & (separation[0] <= CLUSTERS_LEVEL)
+    clusters["replicates"] = again & (separation[1] <= ALPHA) & (separation[0] <= ALL_BORDERS_LEVEL)
     agreement = ari(labels, fresh)
     summary = _summary(clusters, saved.strata and not clusters["replicates"].all(), agreement)
     return Replication(clusters, profiles, agreement, separation[0], summary)

@@ -1,37 +1,44 @@
-"""Are there separated groups at all? docs/verdict.md explains the two Monte Carlo tests."""
+"""Are there separated groups at all? docs/verdict.md explains the Monte Carlo tests."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from numpy import ndarray
+from numpy.random import Generator
 
+from harness.analysis.verdict import statistics
+from harness.analysis.verdict.curves import on_one_curve
 from harness.analysis.verdict.population import Population
 from harness.core.seeds import generator
 from harness.core.threads import parallel_map
-from harness.geometry import kernels
 from harness.geometry.components import leading_scores
-from harness.geometry.points import Points, TiledRows
-from harness.preparation.ties import normal_quantiles
+from harness.preparation import Prepared
+from harness.preparation.completion import completed, without_piles
 
 MAX_ROWS = 10_000  # A group of 0.5% keeps about 50 rows.
-COMPONENTS = 10
-CENTRES = (2, 4, 8, 16)
-SWEEPS = 4  # k-means only proposes lines here, and need not converge.
 DRAWS = 99
 ENOUGH = 10  # Draws that reach the observed value, after which the answer cannot change.
 BATCH = 11
-# The null is fitted, so its p-value is approximate; the stronger claim gets the stricter level.
-CLUSTERS_LEVEL = 0.01
-NONE_LEVEL = 0.05
+LEVEL = 0.05
+# A weighted Bonferroni correction, with some to spare since the null is fitted to the data.
+VALLEY_FACTOR, BORDERS_FACTOR = 3, 2
+NONE_LEVEL = 0.025
+# Border scores that are hardly better than slices, and that the bends of one curve do not reach.
+FAINT_BORDERS, PLAIN_GROUPS = 0.05, 0.4
+GAPS = np.arange(1.5, 8.1, 0.5)
+POWER = 0.9
 
 SENTENCES = {
     "clusters": "There are separated groups: the density has a valley deeper than a single "
     "population gives.",
     "inconclusive": "There is more structure than one normal population gives, but no clear valley "
     "between groups: a tail, outliers, a flat spread or heavy overlap.",
-    "none": "The data is consistent with a single population; any clusters are slices of it.",
+    "none": "No groups were found, so any clusters may be slices of one population.",
+    "curve": "The rows lie along a ring or curve, and no clear break in it was found.",
+    "too few": "There are too few distinct rows to show any groups.",
 }
 
 
@@ -46,9 +53,10 @@ class MonteCarlo:
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """``p_value`` is against a single population, corrected for the two tests; at least 0.02.
+    """``p_value`` is for separated groups, corrected for the two tests of that.
 
-    It rests on ``n_rows`` rows. A test that was not needed is None.
+    It rests on ``n_rows`` rows, one for each id. A test that was not needed is None. With `none`,
+    two equal groups ``detectable_gap`` standard deviations apart would probably have been noticed.
     """
 
     kind: Literal["clusters", "inconclusive", "none"]
@@ -57,82 +65,109 @@ class Verdict:
     n_rows: int
     valley: MonteCarlo | None = None
     split: MonteCarlo | None = None
+    borders: MonteCarlo | None = None
+    p_at_floor: bool = False
+    detectable_gap: float | None = None
 
     def __repr__(self) -> str:
         return f"Verdict({self.kind!r}, p_value={self.p_value:.2g}: {self.sentence})"
 
 
-def assess(points: Points, seed: int) -> Verdict:
-    points = points.sample(MAX_ROWS, seed)
-    n, rng = len(points), generator(seed, "verdict")
-    if (population := Population.like(points.X, rng)) is None:
-        return Verdict("none", 1.0, "There are too few distinct rows to show any groups.", n)
-    valley = _monte_carlo(
-        deepest_valley(population.observed, rng),
-        lambda rng: deepest_valley(population.draw(rng), rng),
-        seed,
-    )
-    if valley.p_value <= CLUSTERS_LEVEL:
-        return Verdict("clusters", 2 * valley.p_value, SENTENCES["clusters"], n, valley)
-    split = _monte_carlo(
-        tightest_split(population.observed),
-        lambda rng: tightest_split(population.normal(rng)),
-        seed,
-    )
-    p_value = min(1.0, 2 * min(valley.p_value, split.p_value))
-    kind: Literal["inconclusive", "none"] = "inconclusive" if p_value <= NONE_LEVEL else "none"
-    return Verdict(kind, p_value, SENTENCES[kind], n, valley, split)
+def assess_cohort(prepared: Prepared, ids: pd.Series | None, seed: int) -> Verdict:
+    """``ids`` has one entry for each input row. A patient's visits would pass for a group."""
+    rows, rng = _one_row_each(prepared, ids), generator(seed, "verdict")
+    if len(rows) > MAX_ROWS:
+        rows = rng.choice(rows, MAX_ROWS, replace=False)
+    table, n = prepared.measured.take(rows), len(rows)
+    if (population := Population.like(completed(table, rng), rng)) is None:
+        return Verdict("none", 1.0, SENTENCES["too few"], n)
+    # The rows at a floor lie in a plane, and a line out of it can meet a valley.
+    unpiled = population
+    if (parted := without_piles(table)) is not table:
+        unpiled = Population.like(completed(parted, rng), rng) or population
+    n_components = len(prepared.recipe.constants.get("pca_axes", ()))
+
+    def reduced(columns: ndarray, scales: ndarray | float) -> ndarray:
+        return leading_scores(columns.T * scales, n_components).T if n_components else columns
+
+    def depth(columns: ndarray, rng: Generator) -> float:
+        return statistics.deepest_valley(reduced(columns, unpiled.scales), rng)
+
+    def sparseness(columns: ndarray, rng: Generator) -> float:
+        return statistics.sparsest_borders(reduced(population.as_prepared(columns), 1.0), rng)
+
+    def tightness(columns: ndarray, _: Generator) -> float:
+        return statistics.tightest_split(reduced(columns, population.scales))
+
+    valley, borders = _monte_carlo(depth(unpiled.observed, rng), depth, unpiled.draw, seed), None
+    p_value = min(1.0, VALLEY_FACTOR * valley.p_value)
+    if (sparse := sparseness(population.observed, rng)) > FAINT_BORDERS and p_value > LEVEL:
+        borders = _monte_carlo(sparse, sparseness, population.draw, seed, ENOUGH // 2)
+        p_value = min(p_value, BORDERS_FACTOR * borders.p_value)
+    if p_value <= LEVEL:
+        if sparse < PLAIN_GROUPS and on_one_curve(population.observed, population.draw(rng), rng):
+            return Verdict("inconclusive", 1.0, SENTENCES["curve"], n)
+        at_floor = (borders or valley).p_value == 1 / (DRAWS + 1)
+        return Verdict(
+            "clusters", p_value, SENTENCES["clusters"], n, valley, None, borders, at_floor
+        )
+    split = _monte_carlo(tightness(population.observed, rng), tightness, population.normal, seed)
+    if split.p_value <= NONE_LEVEL:
+        return Verdict(
+            "inconclusive", p_value, SENTENCES["inconclusive"], n, valley, split, borders
+        )
+    gap = _detectable_gap(split, population.observed.shape[1], rng)
+    sentence = f"{SENTENCES['none']} {_reach(gap)}"
+    return Verdict("none", p_value, sentence, n, valley, split, borders, detectable_gap=gap)
+
+
+def _one_row_each(prepared: Prepared, ids: pd.Series | None) -> ndarray:
+    """Places in content order. A blank id is nobody else's."""
+    if ids is None:
+        return np.arange(len(prepared.order))
+    ordered = ids[prepared.used].iloc[prepared.order]
+    return np.flatnonzero(~ordered.duplicated() | (ordered == ""))
 
 
 def _monte_carlo(
-    observed: float, draw: Callable[[np.random.Generator], float], seed: int
+    observed: float,
+    statistic: Callable[[ndarray, Generator], float],
+    draw: Callable[[Generator], ndarray],
+    seed: int,
+    enough: int = ENOUGH,
 ) -> MonteCarlo:
     """Besag and Clifford's (1991) sequential test."""
+
+    def on_a_draw(number: int) -> float:
+        rng = generator(seed, "null", number)
+        return statistic(draw(rng), rng)
+
     null: list[float] = []
     reached = 0
     for start in range(0, DRAWS, BATCH):
         numbers = range(start, min(start + BATCH, DRAWS))
-        for value in parallel_map(lambda number: draw(generator(seed, "null", number)), numbers):
+        for value in parallel_map(on_a_draw, numbers):
             null.append(value)
             reached += value >= observed
-            if reached == ENOUGH:
-                return MonteCarlo(observed, tuple(null), ENOUGH / len(null))
+            if reached == enough:
+                return MonteCarlo(observed, tuple(null), enough / len(null))
     return MonteCarlo(observed, tuple(null), (reached + 1) / (DRAWS + 1))
 
 
-def deepest_valley(columns: ndarray, rng: np.random.Generator) -> float:
-    """The whole search, run alike on the data and on each draw."""
-    depths = [kernels.valleys.along_columns(np.sort(columns, axis=1))]
-    for view in _views(columns):
-        tiles, singles = Points(view).tiles, TiledRows.of(view.astype(np.float32, order="C"))
-        for k in (k for k in CENTRES if 5 * k <= len(view)):
-            owners, centres, _, _ = kernels.kmeans.search(*singles, rng.random((1, k, 1)), SWEEPS)
-            labels = owners[: len(view)].astype(np.int32)
-            depths.append(kernels.valleys.between_centres(tiles, labels, centres.astype(float)))
-    return max(depths)
+def _detectable_gap(split: MonteCarlo, n_rows: int, rng: Generator) -> float | None:
+    """The least gap in one column at which two equal normal groups nearly always split tighter."""
+    critical = np.mean(split.null) + 3 * np.std(split.null)
+    noise, group = rng.standard_normal((40, n_rows)), np.arange(n_rows) % 2
+    noticed = (
+        g for g in GAPS if np.mean(statistics.tightness(noise + g * group) > critical) >= POWER
+    )
+    return next(map(float, noticed), None)
 
 
-def _views(columns: ndarray) -> list[ndarray]:
-    """Where to look for valleys: each finds groups that the others miss."""
-    scores = leading_scores(columns.T, COMPONENTS)
-    views = [scores, scores / scores.std(axis=0)]  # Whitened, for long groups side by side.
-    if len(columns) > 2:
-        squares = np.square(columns - columns.mean(axis=1, keepdims=True))
-        kurtosis = np.mean(squares**2, axis=1) / np.mean(squares, axis=1) ** 2
-        # The flattest two columns, for shapes among many columns of noise.
-        views += [scores[:, :2], columns[np.argsort(kurtosis, kind="stable")[:2]].T]
-    return views
-
-
-def tightest_split(columns: ndarray) -> float:
-    """How much more tightly a column or leading component cuts in two than a normal does."""
-    lines = np.sort(np.vstack([columns, leading_scores(columns.T, 2).T]), axis=1)
-    return float(1 - np.min(_within(lines) / _within(normal_quantiles(lines.shape[1])[None])))
-
-
-def _within(ordered: ndarray) -> ndarray:
-    """For each sorted line and each cut of it, the share of variance left within the parts."""
-    centred, n = ordered - ordered.mean(axis=1, keepdims=True), ordered.shape[1]
-    below = np.arange(1, n)
-    between = np.cumsum(centred, axis=1)[:, :-1] ** 2 * (n / (below * (n - below)))
-    return 1 - between / np.sum(centred**2, axis=1, keepdims=True)
+def _reach(gap: float | None) -> str:
+    if gap is None:
+        return "There are too few rows to rule out even groups that lie far apart."
+    return (
+        f"Two equal groups {gap:g} standard deviations apart in one variable would probably have "
+        "been noticed; closer or rarer ones can be missed."
+    )

@@ -34,7 +34,9 @@ def baseline(points: Points, n_clusters: int, n_resamples: int, seed: int) -> Ba
     if not 2 <= n_clusters <= min(MAX_CLUSTERS, len(points) // 3):
         return None
     estimator = (KMedians if points.manhattan else KMeans)(n_clusters)
-    draws = points.remember(("null draws", seed), lambda: _draws(points, seed))
+    draws = _draws(points, seed)
+    if not draws or len(draws[0]) <= n_clusters:
+        return None
 
     def measure(number: int) -> tuple[float, float]:
         draw, own_seed = Points(draws[number], points.metric), derive_seed(seed, "baseline", number)
@@ -43,13 +45,8 @@ def baseline(points: Points, n_clusters: int, n_resamples: int, seed: int) -> Ba
         jaccards = bootstrap(draw, estimator, labels, n_clusters, share, own_seed).jaccards
         return separation(draw, labels).silhouette, jaccards.mean() if share else np.nan
 
-    def compute() -> Baseline | None:
-        if not draws or len(draws[0]) <= n_clusters:
-            return None
-        silhouette, stability = np.mean(parallel_map(measure, range(DRAWS)), axis=0).tolist()
-        return Baseline(silhouette, stability if n_resamples else None)
-
-    return points.remember(("baseline", n_clusters, n_resamples, seed), compute)
+    silhouette, stability = np.mean(parallel_map(measure, range(DRAWS)), axis=0).tolist()
+    return Baseline(silhouette, stability if n_resamples else None)
 
 
 def _draws(points: Points, seed: int) -> list[ndarray]:

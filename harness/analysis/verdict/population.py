@@ -7,7 +7,14 @@ from numpy import ndarray
 
 from harness.geometry import kernels
 from harness.geometry.components import leading_scores
-from harness.preparation.ties import LEVELS, normal_quantiles, rows_without_copies, unimodal, untied
+from harness.preparation.ties import (
+    LEVELS,
+    is_coded,
+    normal_quantiles,
+    rows_without_copies,
+    unimodal,
+    untied,
+)
 
 # A wider table is replaced by its leading components.
 MAX_COLUMNS = 200
@@ -22,6 +29,7 @@ class Population:
 
     Arrays are columns × rows. ``observed`` is the data in the form that a draw has: without
     copies or ties, and standardised. Multiplying by ``scales`` restores each column's spread.
+    ``codes`` has the values of each coded column, by its number.
     """
 
     observed: ndarray
@@ -30,6 +38,7 @@ class Population:
     starts: ndarray
     sizes: ndarray
     quantiles: ndarray
+    codes: dict[int, ndarray]
 
     @classmethod
     def like(cls, X: ndarray, rng: np.random.Generator) -> "Population | None":
@@ -43,8 +52,9 @@ class Population:
             tied = observed = leading_scores(observed.T, WIDE_COMPONENTS).T.copy()
             scales = np.ones(len(observed))
         starts, sizes, scores = map(np.array, zip(*map(_normal_scores, tied), strict=True))
+        codes = {j: column for j, column in enumerate(tied) if is_coded(column)}
         quantiles = np.array([unimodal(column) for column in observed])
-        return cls(observed, scales, _correlation_root(scores), starts, sizes, quantiles)
+        return cls(observed, scales, _correlation_root(scores), starts, sizes, quantiles, codes)
 
     def normal(self, rng: np.random.Generator) -> ndarray:
         """A draw with the same correlations and normal margins."""
@@ -58,6 +68,14 @@ class Population:
             self.sizes,
             self.quantiles,
         )
+
+    def as_prepared(self, columns: ndarray) -> ndarray:
+        """``observed`` or a draw, with each column's spread and each coded column's levels."""
+        prepared = columns * self.scales[:, None]
+        for j, values in self.codes.items():
+            places = np.searchsorted(self.quantiles[j], columns[j]).clip(max=len(values) - 1)
+            prepared[j] = values if columns is self.observed else np.sort(values)[places]
+        return prepared
 
 
 def _normal_scores(values: ndarray) -> tuple[ndarray, ndarray, ndarray]:

@@ -18,8 +18,9 @@ TUBE = 2.0  # Its squared radius, in mean squared distances of two clusters from
 
 
 @inlined
-def _depth(counts: ndarray, n_lines: int, work: ndarray) -> float:
-    """The largest z-score by which a window holds fewer rows than one as wide on each side.
+def _depth(counts: ndarray, n_lines: int, fold: float, work: ndarray) -> float:
+    """The largest z-score by which a window holds fewer rows than one as wide on each side
+    would with its rows divided by ``fold``.
 
     Each score is charged for the number of places tried, so that the many narrow windows do not
     drown the few wide ones (after Dümbgen and Spokoiny 2001).
@@ -38,7 +39,7 @@ def _depth(counts: ndarray, n_lines: int, work: ndarray) -> float:
         for i in range(BINS - width - 1, 0, -1):
             end = BINS + i + width
             peak = max(peak, running[end + width] - running[end])
-            low, high = running[end] - running[end - width], min(left[i], peak)
+            low, high = fold * (running[end] - running[end - width]), min(left[i], peak)
             if high > low:  # Anscombe's transform gives a difference of counts unit variance.
                 deepest = max(deepest, math.sqrt(2 * high + 0.75) - math.sqrt(2 * low + 0.75))
         if deepest > 0.0:
@@ -47,7 +48,7 @@ def _depth(counts: ndarray, n_lines: int, work: ndarray) -> float:
 
 
 @kernel
-def along_columns(ordered: ndarray) -> float:
+def along_columns(ordered: ndarray, fold: float) -> float:
     """``ordered`` holds each column sorted."""
     n_features, n = ordered.shape
     best, work = NO_VALLEY, empty((2, 3 * BINS + 1))
@@ -58,7 +59,7 @@ def along_columns(ordered: ndarray) -> float:
             at = 4 + (ordered[f, i] - low) * scale
             if 0 <= at < BINS:
                 counts[int(at)] += 1
-        best = max(best, _depth(counts, n_features, work))
+        best = max(best, _depth(counts, n_features, fold, work))
     return best
 
 
@@ -105,7 +106,7 @@ def between_centres(tiles: ndarray, labels: ndarray, centres: ndarray) -> float:
             seen[a, b] = 1.0
             if not seen[b, a]:
                 _count_in_tube(costs, labels, a, b, length, bins, counts)
-                best = max(best, _depth(counts, k, work))
+                best = max(best, _depth(counts, k, 1.0, work))
     return best
 
 
@@ -124,32 +125,3 @@ def to_margins(
             step = quantiles[f, below + 1] - quantiles[f, below]
             out[f, i] = quantiles[f, below] + (place - below) * step
     return out
-
-
-@kernel
-def second_peak(near: ndarray, counts: ndarray, densest_first: ndarray) -> float:
-    """The largest z-score by which a peak rises above its best pass to a higher one.
-
-    ``near`` says which rows lie within a radius of each other, and ``counts`` how many do.
-    """
-    n = counts.size
-    peak_of, best = np.full(n, -1), 0.0
-    for place in range(n):
-        row = densest_first[place]
-        own = place  # Peaks are known by their place, so that the smaller is the higher.
-        peak_of[place] = place
-        for earlier in range(place):
-            if near[row, densest_first[earlier]]:
-                other = earlier
-                while peak_of[other] != other:
-                    other = peak_of[other]
-                peak_of[earlier] = other
-                if other != own:
-                    lower, own = max(own, other), min(own, other)
-                    peak_of[lower] = own
-                    height = math.sqrt(2 * counts[densest_first[lower]] + 0.75)
-                    best = max(best, height - math.sqrt(2 * counts[row] + 0.75))
-    for place in range(1, n):
-        if peak_of[place] == place:  # No pass at all.
-            best = max(best, math.sqrt(2 * counts[densest_first[place]] + 0.75) - math.sqrt(0.75))
-    return best

@@ -1,0 +1,80 @@
+"""Do the rows lie along one ring or curve? A line across it meets a valley, though it is whole."""
+
+import numpy as np
+from numpy import ndarray
+from scipy.cluster.hierarchy import DisjointSet
+from scipy.spatial.distance import pdist
+
+from harness.algorithms import KMeans
+from harness.geometry import kernels
+from harness.geometry.components import principal_axes
+from harness.geometry.points import Points
+
+ROWS = 1000
+# In a wider table, one curved pair of columns does not account for the whole.
+PAIRED_COLUMNS = 10
+# A model misfits if this share of its draws falls where the data has no rows.
+MISFIT = 0.1
+# At most this share of the variance lies off a curve. A chain of round groups leaves more.
+THIN = 0.05
+# The rows crowd at a curve's bends, so a break must be this many times emptier, beyond chance.
+BREAK_FOLD, BREAK_DEPTH = 4.0, 0.5
+
+
+def on_one_curve(observed: ndarray, draw: ndarray, rng: np.random.Generator) -> bool:
+    """Whether an unbroken curve fits where the null does not. Both arrays are columns × rows."""
+    observed, draw = observed[:, :ROWS].T, draw[:, :ROWS].T
+    n_columns, planes = observed.shape[1], []
+    if 2 < n_columns <= PAIRED_COLUMNS:
+        identity = np.eye(n_columns)
+        planes = [identity[[i, j]] for i in range(n_columns) for j in range(i)]
+    views = [
+        (observed @ axes.T, draw @ axes.T) for axes in [principal_axes(observed)[0][:3], *planes]
+    ]
+    misfits = [_void_share(*view) for view in views]
+    if n_columns < 2 or max(misfits) < MISFIT:
+        return False
+    rows = views[int(np.argmax(misfits))][0]
+    along, nearest = _projected(rows, _curve(rows, rng))
+    off_curve = np.square(rows - nearest).sum(axis=1).mean()
+    if off_curve > THIN * rows.var(axis=0).sum():
+        return False
+    thickness = np.sqrt(off_curve / (rows.shape[1] - 1))
+    if _void_share(rows, nearest + rng.normal(0, thickness, rows.shape)) >= 2 * MISFIT:
+        return False
+    return kernels.valleys.along_columns(np.sort(along)[None], BREAK_FOLD) < BREAK_DEPTH
+
+
+def _void_share(rows: ndarray, drawn: ndarray) -> float:
+    """The share of ``drawn`` that lies half as far again from the rows as those rows do."""
+    points, k = Points(rows), max(5, len(rows) // 50)
+    spacing = points.neighbours(k)[1][:, -1]
+    around, lengths = points.nearest_to(drawn, k)
+    return float(np.mean(lengths[:, -1] > 1.5 * spacing[around].mean(axis=1)))
+
+
+def _curve(rows: ndarray, rng: np.random.Generator) -> ndarray:
+    """k-means centres strung into one path, the shortest links first, and run out at both ends."""
+    k = int(np.clip(len(rows) // 15, 4, 20))
+    centres = KMeans(k, n_init=5, random_state=rng).fit_points(Points(rows)).cluster_centers_
+    linked: list[list[int]] = [[] for _ in centres]
+    pieces, pairs = DisjointSet(range(len(centres))), np.transpose(np.triu_indices(len(centres), 1))
+    for a, b in pairs[np.argsort(pdist(centres), kind="stable")].tolist():
+        if len(linked[a]) < 2 and len(linked[b]) < 2 and pieces.merge(a, b):
+            linked[a].append(b)
+            linked[b].append(a)
+    order = [next(c for c, links in enumerate(linked) if len(links) == 1)]
+    while len(order) < len(centres):
+        order.append(next(c for c in linked[order[-1]] if c not in order))
+    path = centres[order]
+    return np.vstack([2 * path[0] - path[1], path, 2 * path[-1] - path[-2]])
+
+
+def _projected(rows: ndarray, path: ndarray) -> tuple[ndarray, ndarray]:
+    """How far along the path each row's nearest point lies, and that point."""
+    steps = np.diff(path, axis=0)
+    lengths = np.linalg.norm(steps, axis=1)
+    shares = (np.einsum("isd,sd->is", rows[:, None] - path[:-1], steps) / lengths**2).clip(0, 1)
+    feet = path[:-1] + shares[:, :, None] * steps
+    step, every = np.square(feet - rows[:, None]).sum(axis=2).argmin(axis=1), np.arange(len(rows))
+    return np.cumsum(lengths)[step] - (1 - shares[every, step]) * lengths[step], feet[every, step]
