@@ -19,8 +19,7 @@ from harness.analysis.clustering import cluster
 from harness.analysis.findings import interpret
 from harness.analysis.selection import Selection
 from harness.analysis.stability import bootstrap
-from harness.analysis.verdict import assessment as verdict
-from harness.analysis.verdict.assessment import Verdict
+from harness.analysis.verdict.assessment import Verdict, assess_cohort
 from harness.cohorts.tables import ROLES, cohort_from_frame, features_like
 from harness.config.methods import method_from, packaged_method, packaged_names, parameters_in
 from harness.core.checks import require_count, require_known, typed
@@ -190,9 +189,9 @@ def assess(data: Data, seed: int = 0, *, preprocess: Settings = None, **roles: A
         found, not that there are none. It also has ``p_value`` and ``sentence``.
     """
     require_known(roles, ROLES, "")
-    prepared = _prepare(data, None, seed, preprocess, roles)[1]
+    cohort, prepared = _prepare(data, None, seed, preprocess, roles)
     with many_small_fits():
-        return verdict.assess(prepared.points, seed)
+        return assess_cohort(prepared, cohort.ids, seed)
 
 
 class Assigned(new_rows.Assigned):

@@ -14,7 +14,7 @@ from harness.analysis.result import Result
 from harness.analysis.scores import Scores, score
 from harness.analysis.sensitivity import sensitivity
 from harness.analysis.stability import Stability, bootstrap
-from harness.analysis.verdict.assessment import assess
+from harness.analysis.verdict.assessment import assess_cohort
 from harness.analysis.verdict.baseline import baseline
 from harness.core.cohort import Cohort
 from harness.core.flag import Flag
@@ -54,7 +54,9 @@ def evaluate_prepared(
             features = cohort.features[prepared.used]
             varied = sensitivity(features, clustering, stability, method, protocol, seed, shared)
         with step("verdict"):
-            verdict = shared.once(("verdict", seed), lambda: assess(prepared.points, seed))
+            verdict = shared.once(
+                ("verdict", seed), lambda: assess_cohort(prepared, cohort.ids, seed)
+            )
             common = prepared.sample(protocol.max_rows, seed)[0]
             k = clustering.model.n_clusters
             null = shared.once(

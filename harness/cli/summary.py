@@ -66,7 +66,9 @@ def _listed(heading: str, names: list[str]) -> str:
 
 def _answer(record: Record) -> Iterator[str]:
     answer = record["answer"]
-    yield f"verdict: {record['verdict']['kind']} ({answer['p_value']})"
+    yield f"verdict: {record['verdict']['kind']}" + f" ({answer['p_value']})" * bool(
+        answer["p_value"]
+    )
     yield from map(_wrapped, [f"{answer['headline']}.", *answer["statements"]])
 
 

@@ -58,7 +58,8 @@ class Answer:
     def of(cls, found: Findings) -> "Answer":
         p_value = verdict_p(found.verdict)
         statements = [
-            f"{found.verdict.sentence} The test for separated groups gives {p_value}.",
+            found.verdict.sentence
+            + f" The test for separated groups gives {p_value}." * bool(p_value),
             _partition(found),
             *deciding_sentence(found, found.deciding),
             *_borders(found),
@@ -86,8 +87,8 @@ def answer_record(found: Findings, command: str) -> dict[str, Any]:
 
 
 def verdict_p(verdict: Verdict) -> str:
-    floor = bool(verdict.valley and max(verdict.valley.null) < verdict.valley.observed)
-    return simulated_p(verdict.p_value, floor)
+    """Empty where no test decided the verdict."""
+    return simulated_p(verdict.p_value, verdict.p_at_floor) if verdict.valley else ""
 
 
 def _headline(found: Findings) -> str:

@@ -26,7 +26,7 @@ REPEATS = {
 }
 CONCLUSIONS = {
     "clusters": "This gave evidence of separated groups",
-    "inconclusive": "This showed some structure, but no clearly separated groups",
+    "inconclusive": "This showed some structure, but no clear evidence of separated groups",
     "none": "This gave no evidence of separated groups",
 }
 
@@ -78,12 +78,20 @@ class Methods:
     def _validation(self) -> Iterator[str]:
         found = self._found
         if (verdict := found.verdict).valley:
+            repeated = any(flag.code == "repeated_ids" for flag in found.flags)
+            rows = f"{verdict.n_rows:,} rows" + ", one for each id," * repeated
             yield (
-                f"We tested {verdict.n_rows:,} rows for a valley in the density against a Gaussian "
-                "copula with unimodal margins and, failing that, for a tighter split than a normal "
-                f"distribution gives, by sequential Monte Carlo tests {self._cite('besag')} of up "
-                f"to {DRAWS} draws. {CONCLUSIONS[verdict.kind]} ({verdict_p(verdict)})."
+                f"We tested {rows} for separated groups against a single population (a Gaussian "
+                "copula with the data's correlations and unimodal margins), by the deepest valley "
+                "in the density and by the sparsest borders of k-means partitions, in sequential "
+                f"Monte Carlo tests {self._cite('besag')} of up to {DRAWS} draws with a weighted "
+                "Bonferroni correction."
             )
+            if verdict.split:
+                yield "Failing that, we tested for a tighter split than a normal population gives."
+            yield f"{CONCLUSIONS[verdict.kind]} ({verdict_p(verdict)})."
+        else:
+            yield verdict.sentence
         if found.strata:
             unless = "As not all our borders are sparse, we" if verdict.kind == "clusters" else "We"
             yield f"{unless} treat the parts as strata, not as distinct kinds."

@@ -12,10 +12,11 @@ def verdict_figure(verdict: Verdict) -> Figure:
     """Call it only if ``verdict.valley`` is there."""
     tests = [
         ("A valley between groups?", "Depth of the deepest valley", verdict.valley),
+        ("Sparse borders?", "Best score for borders", verdict.borders),
         ("More than one normal?", "Tightness of the best split", verdict.split),
     ]
     shown = [(question, measure, test) for question, measure, test in tests if test]
-    figure, row = panels(len(shown), width=4.4 if len(shown) == 1 else 7.0, height=2.6)
+    figure, row = panels(len(shown), width=(4.4, 7.0, 9.6)[len(shown) - 1], height=2.6)
     for axes, (question, measure, test) in zip(row, shown, strict=True):
         label = f"{len(test.null)} draws from one population"
         axes.hist(test.null, bins=12, histtype="stepfilled", color=GREY, label=label)
