@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 from harness.report.figures.caption import WIDTH
 from tests.support import QUICK, read_result
 
-PATIENCE_MS = 90_000
+PATIENCE_MS = 60_000
 
 
 @pytest.fixture
@@ -64,6 +64,7 @@ def test_a_new_user_finds_the_scores_the_pictures_and_the_report(browser, link, 
     # The table holds only the metrics that are in view, in alphabetical order.
     metrics = page.get_by_role("row").filter(has_text="davies_bouldin")
     assert metrics.inner_text().split()[0] == "ari" and "cluster_0/" not in metrics.inner_text()
+    page.get_by_text("clusters.png").click()
     page.wait_for_function(
         f"[...document.images].filter(i => i.naturalWidth == {WIDTH}).length > 1"
     )
@@ -75,6 +76,7 @@ def test_a_new_user_finds_the_scores_the_pictures_and_the_report(browser, link, 
 
     page.goto("about:blank")
     page.goto(link)
+    cells("metrics.`score`")  # The view has loaded.
     page.locator("label:has(input[value=CHART])").click()
     expect(page.get_by_text("Main scores (4)")).to_be_visible()
     expect(page.locator(".js-plotly-plot .bars .point").first).to_be_attached()
