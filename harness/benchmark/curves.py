@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from operator import itemgetter
 from statistics import fmean, stdev
 from typing import Any
 
@@ -77,9 +78,9 @@ def _against(
     lines = {place: line for place, line in lines.items() if len(line) > 1}
     panels = list(dict.fromkeys(data for data, _, _ in lines))
     for title, panel in zip(told_apart([(name, dict(p)) for p in panels]), panels, strict=True):
-        places = [place for place in lines if place[0] == panel]
+        places = sorted((place for place in lines if place[0] == panel), key=itemgetter(1))
         labels = told_apart([(algorithm, dict(method)) for _, algorithm, method in places])
-        yield Curves(key, title, dict(sorted(zip(labels, map(lines.get, places), strict=True))))
+        yield Curves(key, title, {label: lines[p] for label, p in zip(labels, places, strict=True)})
 
 
 def _flat(section: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

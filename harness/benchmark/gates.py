@@ -192,7 +192,7 @@ def _judge_rivals(
             continue
         pairs = [(run.metrics[metric], theirs[run.params["seed"]] or 0.0, run) for run in runs]
         if over == "mean":
-            own, other = (fmean(pair[side] for pair in pairs) for side in (0, 1))
+            own, other = fmean(pair[0] for pair in pairs), fmean(pair[1] for pair in pairs)
             yield _no_worse(metric, own, other, limits, f"of {label}, as means")
         else:
             own, other, run = min(pairs, key=lambda p: CRITERIA[metric].sign * (p[0] - p[1]))

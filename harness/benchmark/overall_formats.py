@@ -120,7 +120,7 @@ def _place(board: Overall, standing: Standing) -> int | None:
 
 def _interval(estimate: Estimate | None, digits: int) -> str:
     if estimate is None or estimate.low is None:
-        return number(estimate and estimate.mean, digits)
+        return number(estimate.mean if estimate else None, digits)
     mean, low, high = (number(v, digits) for v in (estimate.mean, estimate.low, estimate.high))
     return f"{mean} ({low} to {high})"
 

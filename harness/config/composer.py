@@ -41,7 +41,7 @@ class Composer:
         self.config_dir, self.primary = config_dir, config_name or PRIMARY
         GlobalHydra.instance().clear()
         initialize_config_dir(str(CONF), PRIMARY, version_base="1.3")
-        self.hydra: Any = GlobalHydra.instance().hydra
+        self.hydra = cast(Any, GlobalHydra.instance().hydra)
         self.loader = self.hydra.config_loader
         if config_dir is not None:
             if not config_dir.is_dir():

@@ -9,7 +9,7 @@ import pandas as pd
 
 from harness.benchmark import overall_formats
 from harness.benchmark.criteria import CRITERIA, Criterion
-from harness.benchmark.curves import curves
+from harness.benchmark.curves import Curves, curves
 from harness.benchmark.overall import overall
 from harness.core.job import Figures
 from harness.report.figures.benchmark import against_setting, critical_difference
@@ -44,7 +44,8 @@ def overview(runs: Sequence[StoredRun], by: Criterion) -> tuple[dict[str, Any], 
             rankings.append(ranking)
             tables[f"tables/overall_{board.by.key}.csv"] = overall_formats.formatted(board, "csv")
 
-    drawn, points, found = [], [], list(curves(runs))
+    drawn: list[tuple[Curves, str]] = []
+    points, found = [], list(curves(runs))
     for along in found:
         panels = {each.key: lines for each in criteria if (lines := along.lines(each))}
         points += [

@@ -78,7 +78,7 @@ def test_a_new_user_finds_the_scores_the_pictures_and_the_report(browser, link, 
     page.goto(link)
     cells("metrics.`score`")  # The view has loaded.
     page.locator("label:has(input[value=CHART])").click()
-    expect(page.get_by_text("Main scores (4)")).to_be_visible()
+    expect(page.get_by_text("score vs. ari")).to_be_visible()
     expect(page.locator(".js-plotly-plot .bars .point").first).to_be_attached()
 
     address = page.get_by_role("link", name="Report of the latest sweep").get_attribute("href")

@@ -208,6 +208,18 @@ def test_results_wait_on_disk_for_a_server_and_no_password_leaks(cli, workdir, m
     assert not [f for f in workdir.rglob("*") if f.is_file() and b"s3cr" in f.read_bytes()]
 
 
+def test_a_password_in_a_data_sets_address_is_not_uploaded(cli, workdir):
+    (workdir / "mine/dataset").mkdir(parents=True)
+    (workdir / "mine/dataset/ward.yaml").write_text("_target_: my_ward.load\nurl: null\nn: 60")
+    (workdir / "mine/my_ward.py").write_text(
+        "from harness.cohorts.generated import icu\nload = lambda url, n: icu(n)"
+    )
+    urls = ",".join(f"'db://ann:s3cret@{host}/x'" for host in "ab")
+    assert cli("-m", "-cd", "mine", "dataset=ward", f"dataset.url={urls}", *KMEANS).code == 0
+    assert {run.data.params["dataset.url"] for run in logged(workdir)} == {"db://a/x", "db://b/x"}
+    assert not [f for f in Path("mlruns").rglob("*") if f.is_file() and b"s3cr" in f.read_bytes()]
+
+
 @pytest.mark.parametrize("password", ["s3cret", "s3/cr@et", "s3#cr?et", "s3[cret", "s3 cret"])
 def test_any_password_is_redacted(password):
     location = Location.of(f"postgresql://ann:{password}@localhost/db?sslpassword=s3cond")

@@ -3,6 +3,7 @@
 import io
 import json
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
@@ -11,6 +12,7 @@ from harness.store.formats import json_text
 from harness.store.identity import digest
 from harness.store.record import Record, without_details
 from harness.store.tracking import runs
+from harness.store.tracking.location import LOGIN
 from harness.store.tracking.store import Entry
 
 UPLOADED = ("plots/", "tables/", "report.html", "config.yaml", "study.log")
@@ -60,16 +62,35 @@ def finished_entry(name: str, record: Record, files: Mapping[str, bytes]) -> Ent
         "labels.csv": labels.to_csv(index=False).encode(),
     }
     params = _params(record) | {key: _text(value) for key, value in record["params"].items()}
-    return Entry(
+    entry = Entry(
         name, tags, params, metrics, {"trial_score": _trial_scores(record["trials"])}, artifacts,
         sum(record["seconds"].values()), dataset=_dataset(record),
     )  # fmt: skip
+    return _without_logins(entry)
 
 
 def failed_entry(name: str, record: Record, error: str) -> Entry:
     """Only the kind of error is logged, since its message may quote the data."""
     tags = _tags(record) | {"error": error}
-    return Entry(name, tags, _params(record), status="FAILED", dataset=_dataset(record))
+    entry = Entry(name, tags, _params(record), status="FAILED", dataset=_dataset(record))
+    return _without_logins(entry)
+
+
+def _without_logins(entry: Entry) -> Entry:
+    """A data set's setting may be an address with a password, which the run's files repeat."""
+    if not any(map(LOGIN.search, entry.params.values())):
+        return entry
+    tags, params = (
+        {key: LOGIN.sub("", text) for key, text in part.items()}
+        for part in (entry.tags, entry.params)
+    )
+    artifacts = {
+        name: content if name.endswith(".png") else LOGIN.sub("", content.decode()).encode()
+        for name, content in entry.artifacts.items()
+    }
+    return replace(
+        entry, name=LOGIN.sub("", entry.name), tags=tags, params=params, artifacts=artifacts
+    )
 
 
 def _trial_scores(trials: list[dict[str, Any]]) -> dict[int, float]:

@@ -8,6 +8,8 @@ from urllib.parse import unquote
 
 DEFAULT_DATABASE = Path("mlruns", "mlflow.db")
 SQLITE = "sqlite:///"
+# The user and password in any address.
+LOGIN = re.compile(r"(?<=://)[^/\s]*@")
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Location:
             password = ""
         for secret in filter(None, (password, address.partition("?")[2])):
             text = text.replace(secret, "***").replace(unquote(secret), "***")
-        return re.sub(r"(?<=://)[^/\s]*@", "", text)
+        return LOGIN.sub("", text)
 
     def __str__(self) -> str:
         return str(self.database or self.redact(self.uri))

@@ -194,10 +194,11 @@ class Store:
         present = dict(self._sizes(run_id))
         with suppress(ValueError):  # The list itself may be cut short.
             if SIZES in present:
-                return json.loads(self.artifact(run_id, SIZES)).items() <= present.items()
+                sizes = json.loads(self.artifact(run_id, SIZES))
+                return all(present.get(name, -1) in (size, None) for name, size in sizes.items())
         return False
 
-    def _sizes(self, run_id: str, under: str | None = None) -> Iterator[tuple[str, int]]:
+    def _sizes(self, run_id: str, under: str | None = None) -> Iterator[tuple[str, int | None]]:
         if folder := self.artifact_folder(run_id):
             for file in folder.rglob("*"):
                 yield file.relative_to(folder).as_posix(), file.stat().st_size

@@ -54,7 +54,7 @@ def changed_tags(
 
 def _saved_view() -> str:
     """In the form that the page's own Share button saves."""
-    charts = [
+    charts: list[dict[str, object]] = [
         {"type": "BAR", "metricKey": "score"},
         {"type": "BAR", "metricKey": "ari"},
         *(
