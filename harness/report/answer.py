@@ -26,7 +26,7 @@ VERDICTS = {
     "clusters": "Evidence of clusters",
 }
 CAUTION = "They describe this table, and are not shown to be distinct kinds of patient."
-# A border that carries this share of the links across its cluster's middle is hardly a valley.
+# A border that carries this share of the links across its cluster's middle is hardly sparse.
 FAINT = 0.75
 HOLDS_UP = "Holds up"
 
@@ -118,13 +118,13 @@ def _partition(found: Findings) -> str:
 
 
 def _borders(found: Findings) -> Iterator[str]:
-    """Only the verdict can tell a valley from chance, so strata are never said to have one."""
+    """Only the verdict can tell a gap from chance, so strata are never said to have one."""
     borders = found.choice.borders
     if found.strata or not found.choice.separated:
         return
     k, leak = len(borders.leaks), max(borders.leaks)
     clusters = f"{k} clusters" + " of more than stray rows" * (k < len(found.clusters))
-    kind = "gaps" if leak < GAP else "valleys" if leak < FAINT else "valleys, at least one faint"
+    kind = "gaps" if leak < GAP else "sparse borders" + ", at least one faint" * (leak >= FAINT)
     yield (
         f"The {clusters} are set apart by {kind}: no border carries more than {leak:.0%} of the "
         "neighbour links that cross the middle of its cluster."

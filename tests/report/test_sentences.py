@@ -34,6 +34,8 @@ def check_agreement(result):
     holding = [a.trust == "Holds up" for a in answer.appraisals]
     assert answer.p_value in said and answer.p_value in methods
     assert ("gave evidence of separated" in methods) == (kind == "clusters")
+    if result.verdict.valley and kind != "clusters":
+        assert float(answer.p_value.split()[-1]) >= 0.05
     if kind != "clusters":
         assert not any(holding)
         assert not re.search(r"set apart|into \d+ clusters|finds \d", said)
