@@ -8,7 +8,7 @@ from statistics import fmean
 import numpy as np
 
 import harness
-from benchmarks import families
+from benchmarks import cohorts, families
 from benchmarks.suite import agreement, is_real, read_suite
 from benchmarks.timing import heading, row
 from harness.core.seeds import generator
@@ -28,7 +28,8 @@ def verdicts(suite, n_draws):
     makers = {family.__name__: family for family in families.NULLS}
     makers |= {f"two normals, {d} sd": partial(families.two_normals, apart=d) for d in (4, 3)}
     for name, make in makers.items():
-        tally(name, (harness.assess(make(generator(s, name)), s).kind for s in range(n_draws)))
+        tables, own = (make(generator(s, name)) for s in range(n_draws)), families.preparation(make)
+        tally(name, (harness.assess(t, s, preprocess=own).kind for s, t in enumerate(tables)))
     for name in ("gaussian_null", *COHORTS):
         cases = (families.built_in(name, seed) for seed in range(n_draws))
         tally(name, (harness.assess(c, s, preprocess=p).kind for s, (c, p) in enumerate(cases)))
@@ -71,17 +72,43 @@ def choices(suite, n_seeds):
         row(name, fmean(found), min(found), ", ".join(f"{k} ({n})" for k, n in counts.items()))
 
 
+def real_cohorts(folder):
+    heading("Cohort", "auto", "Best of three", "k given", "k-means by silhouette", "Verdict")
+    scores, found = [], 0
+    for name, frame, truth in cohorts.labelled(folder):
+        answers = [ari(truth, answer.labels) for answer in harness.select(frame).alternatives]
+        given = harness.select(frame, n_clusters=truth.nunique())
+        kmeans = harness.evaluate(
+            frame, "kmeans", preprocess={"scale": "standard"}, protocol=UNCHECKED
+        )
+        scores.append([answers[0], max(answers), *(ari(truth, r.labels) for r in (given, kmeans))])
+        row(name, *scores[-1], kind := harness.assess(frame).kind)
+        found += kind == "clusters" and name in cohorts.RECOVERABLE
+    row("Mean", *np.mean(scores, axis=0).tolist(), f"{found} of {len(cohorts.RECOVERABLE)}")
+
+    heading("Cohort", "Sizes", "Reproducibility")
+    agreements = []
+    for name, frame in cohorts.survival(folder):
+        labels = harness.select(frame).labels
+        agreements.append(cohorts.reproducibility(frame, labels))
+        row(name, "/".join(map(str, np.bincount(labels[labels >= 0]))), agreements[-1])
+    row("Mean", "", fmean(agreements))
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", help="a folder of NAME.data.gz and NAME.labelsN.gz files")
-    parser.add_argument("--only", choices=["verdict", "choice"])
+    parser.add_argument("cohorts", help="a folder with labelled/ and survival/ tables")
+    parser.add_argument("--only", choices=["cohorts", "verdict", "choice"])
     parser.add_argument("--draws", type=int, default=200, help="for each family of the verdict")
     parser.add_argument("--seeds", type=int, default=10, help="for each cohort of the choice")
     options = parser.parse_args()
     suite = list(read_suite(options.suite))
-    if options.only != "choice":
+    if options.only in (None, "cohorts"):
+        real_cohorts(options.cohorts)
+    if options.only in (None, "verdict"):
         verdicts(suite, options.draws)
-    if options.only != "verdict":
+    if options.only in (None, "choice"):
         choices(suite, options.seeds)
 
 

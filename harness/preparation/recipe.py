@@ -141,7 +141,7 @@ class Recipe:
             self._yeo_johnson(numeric, medians[: len(self.numeric)])
         if (scaling := self._scaling()) is not None:
             # Imputed values would shrink a column's spread, and so raise its weight.
-            known = np.where(gaps, np.nan, X) if settings.scale == "auto" and gaps.any() else X
+            known = np.where(gaps, np.nan, X) if isinstance(tails, ndarray) and gaps.any() else X
             centre = self._learned("centre", lambda: _by_column(scaling[0], known))
             spread = self._learned("spread", lambda: _by_column(scaling[1], known))
             if scaling[1] is _sd_or_steps:
