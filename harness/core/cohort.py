@@ -51,6 +51,7 @@ class Cohort:
 
     ``labels`` and ``units`` are by column name, for the columns that have one. ``reading`` holds
     the settings with which ``features_like`` reads new rows as these were read, as plain JSON.
+    ``preprocess`` is the cohort's own preparation, where a Python call does not set another.
     """
 
     name: str
@@ -66,3 +67,4 @@ class Cohort:
     labels: dict[str, str] = field(default_factory=dict)
     units: dict[str, str] = field(default_factory=dict)
     reading: dict[str, Any] = field(default_factory=dict)
+    preprocess: dict[str, Any] = field(default_factory=dict)

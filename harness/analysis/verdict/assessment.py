@@ -34,6 +34,8 @@ POWER = 0.9
 SENTENCES = {
     "clusters": "There are separated groups: the density has a valley deeper than a single "
     "population gives.",
+    "borders": "There are separated groups: their borders are sparser than a single population "
+    "gives.",
     "inconclusive": "There is more structure than one normal population gives, but no clear valley "
     "between groups: a tail, outliers, a flat spread or heavy overlap.",
     "none": "No groups were found, so any clusters may be slices of one population.",
@@ -108,9 +110,8 @@ def assess_cohort(prepared: Prepared, ids: pd.Series | None, seed: int) -> Verdi
         if sparse < PLAIN_GROUPS and on_one_curve(population.observed, population.draw(rng), rng):
             return Verdict("inconclusive", 1.0, SENTENCES["curve"], n)
         at_floor = (borders or valley).p_value == 1 / (DRAWS + 1)
-        return Verdict(
-            "clusters", p_value, SENTENCES["clusters"], n, valley, None, borders, at_floor
-        )
+        sentence = SENTENCES["borders" if borders else "clusters"]
+        return Verdict("clusters", p_value, sentence, n, valley, None, borders, at_floor)
     split = _monte_carlo(tightness(population.observed, rng), tightness, population.normal, seed)
     if split.p_value <= NONE_LEVEL:
         return Verdict(
