@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import fmean
@@ -129,6 +130,19 @@ def scale():
             smallest = f"{result['clusters'][-1]['size'] / n:.2%}"
             megabytes = round(cost.megabytes)
             row(f"{n:,}, {algorithm}", cost.seconds, megabytes, result["metrics"]["ari"], smallest)
+
+
+def long_dbscan():
+    """Three groups, so that every eps but the widest has clusters to resample."""
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(90_000, 9)) + 3 * rng.normal(size=(3, 9))[rng.integers(3, size=90_000)]
+    harness.evaluate(X[:3100], "dbscan", eps=1, min_samples=10, protocol={"n_resamples": 2})
+    heading("DBSCAN on 90,000 × 9, `eps`", "Clusters", "One fit, s", "`evaluate`, s")
+    standard = (X - X.mean(axis=0)) / X.std(axis=0, ddof=1)
+    for eps in (0.7, 1.5, 5):
+        alone = timed(partial(harness.algorithms.DBSCAN(eps, min_samples=10).fit, standard), 0.1)[0]
+        whole, result = timed(partial(harness.evaluate, X, "dbscan", eps=eps, min_samples=10))
+        row(eps, result.metrics["n_clusters"], alone, whole)
 
 
 def reading():

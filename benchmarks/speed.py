@@ -10,7 +10,7 @@ PARTS = {
     part.__name__: part
     for part in (
         peers.kernels, peers.estimators, features.sweep, features.start_up, features.breadth,
-        features.leaderboard, features.scale, features.reading,
+        features.leaderboard, features.scale, features.long_dbscan, features.reading,
     )
 }  # fmt: skip
 
