@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
-from scipy.sparse import csr_array
 
 from harness.core.labels import NOISE, cluster_sizes, number_by_size
 from harness.geometry import kernels
@@ -145,18 +144,9 @@ def _build(points: Points) -> _Graph:
     neighbours, lengths = spread.neighbours(max(widths.values()))
     spacing = lengths[:, :SPACING_NEIGHBOURS].mean(axis=1)
     spacing = np.maximum(spacing, 1e-9 * spacing.max() or 1.0)
-    links = {view: _links(neighbours[:, :width], spacing) for view, width in widths.items()}
-    return _Graph(rows, coordinates, neighbours.copy(), spacing, links)
-
-
-def _links(neighbours: ndarray, spacing: ndarray) -> ndarray:
-    """Two rows are linked if each is near the other; more so if nearer, and in a denser place."""
-    n, width = neighbours.shape
-    nearness = np.tile(1 - np.arange(width) / width, n)
-    sources, targets = np.repeat(np.arange(n), width), neighbours.ravel()
-    returned = csr_array((nearness, (sources, targets)), (n, n))[targets, sources]
-    mutual = np.sqrt(nearness * returned).reshape(n, width)
-    return mutual / np.maximum(spacing[:, None], spacing[neighbours])
+    neighbours = neighbours.copy()
+    links = {view: kernels.borders.links(neighbours, n, spacing) for view, n in widths.items()}
+    return _Graph(rows, coordinates, neighbours, spacing, links)
 
 
 def _noise_filled_in(graph: _Graph, labels: ndarray) -> ndarray:

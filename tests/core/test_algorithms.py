@@ -389,6 +389,15 @@ def test_a_subset_has_the_neighbours_that_it_would_have_alone(seed, share):
     assert np.array_equal(shared, alone)
 
 
+@pytest.mark.parametrize("k", [1, 9, 32, 100])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_neighbours_come_in_order_and_ties_go_to_the_earlier_row(seed, k):
+    X = (awkward(seed) * 10.0 ** (seed % 3)).round()
+    others = cdist(X, X) + np.diag(np.full(len(X), np.inf))
+    expected = np.argsort(others, axis=1, kind="stable")[:, : min(k, len(X) - 1)]
+    assert np.array_equal(Points(X).neighbours(k)[0], expected)
+
+
 def test_fuzzy_cmeans_on_more_columns_than_rows():
     X, truth = blobs(0, n=30, n_features=200, apart=20)
     ours = FuzzyCMeans(3, m=1.25, tol=1e-10, random_state=0).fit(X)

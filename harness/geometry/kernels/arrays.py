@@ -1,7 +1,7 @@
-"""``empty`` and ``zeros`` for kernels.
+"""Making, copying and clearing arrays in kernels.
 
-NumPy's are compiled anew for each shape and type, and may start halfway along a cache line, so
-that every load of ``Lanes`` straddles two.
+NumPy's functions are compiled anew for each shape and type. Its arrays may also start halfway along
+a cache line, so that every load of ``Lanes`` straddles two.
 """
 
 from typing import Any
@@ -47,3 +47,29 @@ def _allocator(cleared: bool) -> Any:
 
 
 empty, zeros = _allocator(cleared=False), _allocator(cleared=True)
+
+
+def _copy(_: Any, source: Any, target: Any) -> Any:
+    """``target[: source.size] = source``."""
+
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        old, new = (context.make_array(source)(context, builder, array) for array in arguments)
+        if context.enable_boundscheck:
+            room = builder.add(new.nitems, new.nitems.type(1))
+            cgutils.do_boundscheck(context, builder, old.nitems, room)
+        cgutils.raw_memcpy(builder, new.data, old.data, old.nitems, old.itemsize)
+
+    fits = source == target and source.layout == "C"
+    return (types.none(source, target), generate) if fits else None
+
+
+def _clear(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        fields = context.make_array(array)(context, builder, arguments[0])
+        cgutils.memset(builder, fields.data, builder.mul(fields.nitems, fields.itemsize), 0)
+
+    return (types.none(array), generate) if array.layout == "C" else None
+
+
+copy_into: Any = intrinsic(_copy)
+clear: Any = intrinsic(_clear)

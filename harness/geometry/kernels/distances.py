@@ -3,12 +3,11 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.arrays import empty, zeros
+from harness.geometry.kernels.arrays import copy_into, empty, zeros
 from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.lanes import bits, first_set, lane_count, load
 from harness.geometry.kernels.tiles import (
     FIRST,
-    copy_into,
     costs_between,
     distances_to,
     padded,
@@ -16,6 +15,8 @@ from harness.geometry.kernels.tiles import (
 
 # Points that visit each tile together, so that it is fetched once for them all.
 GROUP = 8
+FEW_NEIGHBOURS, BISECTIONS = 8, 8
+ONE = np.uint64(1)  # Unsigned, which spares the check for counting from the end.
 
 
 @kernel
@@ -66,21 +67,42 @@ def submatrix(matrix: ndarray, rows: ndarray, columns: ndarray) -> ndarray:
 
 
 @inlined
-def _lowest(costs: ndarray, n: int, found: ndarray, lengths: ndarray) -> None:
-    """The places and values of the lowest among the first n costs, ascending."""
-    last = found.size - 1
-    for place in range(found.size):
-        lengths[place] = FAR
+def _bound(costs: ndarray, n: int, k: int, guess: float) -> float:
+    """A cost that the k lowest lie below, and if possible few others. Counting beats inserting."""
+    low, high = 0.0, FAR
+    for _ in range(BISECTIONS if k > FEW_NEIGHBOURS and n < 200 * k else 0):
+        count = 0
+        for i in range(n):
+            count += costs[i] < guess
+        low, high = (guess, high) if count < k else (low, guess)
+        if k <= count <= k + k // 3:
+            break
+        guess = 2 * low if high == FAR else (low + high) / 2
+    return high
+
+
+@inlined
+def _lowest(costs: ndarray, n: int, bound: float, found: ndarray, lengths: ndarray) -> float:
+    """The places and values of the lowest among the first n costs, ascending. Returns the last."""
+    last, held = found.size - 1, 0
+    for rank in range(found.size):
+        lengths[rank] = FAR  # For a query that lies beyond every bound.
     for start in range(0, n, lane_count(costs)):
-        lower = bits(load(costs, (start,)) < lengths[last])
+        lower = bits(load(costs, (start,)) < bound)
         while lower:
             row, lower = start + first_set(lower), lower & (lower - 1)
-            if row < n and costs[row] < lengths[last]:
-                place = last
-                while place > 0 and lengths[place - 1] > costs[row]:
-                    lengths[place], found[place] = lengths[place - 1], found[place - 1]
-                    place -= 1
-                lengths[place], found[place] = costs[row], row
+            cost = costs[np.uint64(row)]
+            if row < n and cost < bound:
+                place = np.uint64(held)
+                while place and lengths[place - ONE] > cost:
+                    lengths[place], found[place] = lengths[place - ONE], found[place - ONE]
+                    place -= ONE
+                lengths[place], found[place] = cost, row
+                if held == last:
+                    bound = lengths[last]
+                else:
+                    held += 1
+    return bound
 
 
 @kernel
@@ -96,7 +118,7 @@ def nearest(
         zeros((queries.shape[0], k), np.int64),
         empty((queries.shape[0], k)),
     )
-    costs = zeros((GROUP, padded(tiles)))
+    costs, kth = zeros((GROUP, padded(tiles))), 1.0
     for q in range(queries.shape[0]):
         line = costs[0 if distances.size else q % GROUP]
         if distances.size:
@@ -105,7 +127,7 @@ def nearest(
             costs_between(tiles, FIRST, n, queries[q : q + GROUP], manhattan, costs)
         if own:
             line[q] = FAR
-        _lowest(line, n, found[q], lengths[q])
+        kth = _lowest(line, n, _bound(line, n, k, kth), found[q], lengths[q])
         if not (manhattan or distances.size):
             for place in range(k):
                 lengths[q, place] = np.sqrt(lengths[q, place])

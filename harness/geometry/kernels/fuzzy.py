@@ -2,7 +2,7 @@
 
 from numpy import ndarray
 
-from harness.geometry.kernels.arrays import empty, zeros
+from harness.geometry.kernels.arrays import clear, copy_into, empty, zeros
 from harness.geometry.kernels.elementary import exp, log
 from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.lanes import filled, lane_count, load, maximum, minimum, store
@@ -10,8 +10,6 @@ from harness.geometry.kernels.tiles import (
     CHUNK,
     EUCLIDEAN,
     add_weighted,
-    clear,
-    copy_into,
     costs_between,
 )
 

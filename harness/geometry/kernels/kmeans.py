@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.arrays import clear, empty
 from harness.geometry.kernels.jit import FAR, allocating, inlined, kernel
 from harness.geometry.kernels.lanes import (
     bits,
@@ -25,7 +25,6 @@ from harness.geometry.kernels.seeding import seed_centres
 from harness.geometry.kernels.tiles import (
     EUCLIDEAN,
     FIRST,
-    clear,
     costs_between,
     padded,
     squared_distance,

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.arrays import clear, empty
 from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.kmeans import SETTLED
 from harness.geometry.kernels.lanes import bits, first_set, lane_count, load
@@ -17,7 +17,6 @@ from harness.geometry.kernels.seeding import seed_centres
 from harness.geometry.kernels.tiles import (
     FIRST,
     MANHATTAN,
-    clear,
     costs_between,
     padded,
     to_nearest,

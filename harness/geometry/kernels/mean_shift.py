@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.arrays import clear, copy_into, empty
 from harness.geometry.kernels.elementary import exp, single_exp
 from harness.geometry.kernels.jit import inlined, kernel
 from harness.geometry.kernels.lanes import LANE_BYTES, lane_count
@@ -11,8 +11,6 @@ from harness.geometry.kernels.tiles import (
     CHUNK,
     EUCLIDEAN,
     add_weighted,
-    clear,
-    copy_into,
     costs_between,
     squared_distance,
 )

@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.arrays import empty
+from harness.geometry.kernels.arrays import copy_into, empty
 from harness.geometry.kernels.jit import FAR, allocating, inlined, kernel
 from harness.geometry.kernels.lanes import filled, lane_count, load, minimum, store, total, where
-from harness.geometry.kernels.tiles import FIRST, copy_into, costs_between, padded
+from harness.geometry.kernels.tiles import FIRST, costs_between, padded
 
 
 @inlined

@@ -131,17 +131,3 @@ def squared_distance(a: ndarray, b: ndarray) -> float:
     for f in range(a.size):
         cost += (a[f] - b[f]) * (a[f] - b[f])
     return cost
-
-
-@inlined
-def copy_into(source: ndarray, target: ndarray) -> None:
-    """``target[:] = source``, which compiles many times faster written out."""
-    for i in range(source.size):
-        target[i] = source[i]
-
-
-@inlined
-def clear(lines: ndarray) -> None:
-    for i in range(lines.shape[0]):
-        for j in range(lines.shape[1]):
-            lines[i, j] = 0.0

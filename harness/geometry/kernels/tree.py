@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
-from harness.geometry.kernels.arrays import empty, zeros
+from harness.geometry.kernels.arrays import copy_into, empty, zeros
 from harness.geometry.kernels.jit import FAR, inlined, kernel
 from harness.geometry.kernels.lanes import (
     bits,
@@ -17,7 +17,7 @@ from harness.geometry.kernels.lanes import (
     minimum,
     store,
 )
-from harness.geometry.kernels.tiles import FIRST, copy_into, distances_to, padded
+from harness.geometry.kernels.tiles import FIRST, distances_to, padded
 
 
 @kernel
