@@ -394,9 +394,10 @@ def _prepare(
 ) -> tuple[Cohort, Prepared]:
     """Takes the column roles out of ``settings``."""
     require_count("seed", seed, 0)
-    preparation = typed(Preparation, preprocess or {}, "preprocess.")
+    typed(Preparation, preprocess or {}, "preprocess.")  # A typo is told before a long read.
     cohort = _cohort(data, truth, {role: settings.pop(role) for role in ROLES if role in settings})
-    return cohort, prepare(cohort.features, preparation)
+    steps = typed(Preparation, {**cohort.preprocess, **(preprocess or {})}, "preprocess.")
+    return cohort, prepare(cohort.features, steps)
 
 
 def _method(algorithm: Any, settings: Mapping[str, Any]) -> Method:
