@@ -77,7 +77,7 @@ def _numbers(found: Findings, cite: Callable[[str], str]) -> Iterator[str]:
     if tamed:
         yield (
             "To shorten long tails (skewness beyond ±1 or excess kurtosis above 3), we took "
-            f"{'; '.join(tamed)}."
+            f"{'; then '.join(tamed)}."
         )
     elif settings.transform == "log1p" and recipe.numeric:
         yield "Numeric variables were transformed by log(1 + x)."

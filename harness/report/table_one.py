@@ -150,10 +150,10 @@ def _absent(row: Any) -> str:
 
 
 def _places(centre: float, spread: float) -> int:
-    """The decimal places that show two digits of the spread, and three of a centre beyond it."""
+    """The decimal places that show two digits of the spread, and three of a large centre."""
     least = spread if 0 < spread < np.inf else abs(centre)
     if abs(centre) > least:
-        least = min(least, abs(centre) / 10)
+        least = min(least, max(abs(centre), 1) / 10)
     return max(0, 1 - int(np.floor(np.log10(least)))) if least > 0 else 0
 
 
