@@ -145,4 +145,5 @@ def _cohort(
         codes = np.repeat(np.arange(len(groups)), np.asarray(sizes))
         truth = pd.Series(pd.Categorical.from_codes(codes, groups), name="group")
         roles.append(Column("group", "truth"))
-    return Cohort(name, pd.DataFrame(X, columns=columns, copy=False), truth, columns=tuple(roles))
+    features = pd.DataFrame(X, columns=columns, copy=False)
+    return Cohort(name, features, truth, columns=tuple(roles), preprocess={"scale": "standard"})
