@@ -61,6 +61,7 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
     if method.labels is not None:
         return _given(prepared, method, protocol, seed)
     points, is_auto = prepared.ordered, bool(method.candidates) and method.objective == "score"
+    drops_strays = is_auto and "n_clusters" not in method.fixed
     limit = traits_of(method.estimator).rows_to_fit(len(points), protocol.max_rows, method.space)
     sample, rows = points.sample(limit, seed), points.sample_rows(limit, seed)
     search = None
@@ -83,8 +84,9 @@ def cluster(prepared: Prepared, method: Method, protocol: Protocol, seed: int) -
     if refitted:
         whole = fit_with(method, chosen, points, seed)
         partition = Partition(whole.labels[rows], whole.estimator)
-    is_auto &= partition.estimator is not None
-    strays = stray_clusters(sample, partition.labels) if is_auto else ()
+    strays = (
+        stray_clusters(sample, partition.labels) if drops_strays and partition.estimator else ()
+    )
     model, placed = Model.learn(prepared.recipe, points, sample, partition, strays)
     if sample is not points:
         flags.append(_sample_flag(len(sample), len(points), refitted, model.rule.description))

@@ -9,7 +9,7 @@ from harness.core.threads import parallel_map
 from harness.geometry.points import Points
 from harness.metrics import ari
 from harness.search.borders import Borders, borders
-from harness.search.score import has_sliver, is_separated, score, strata_score
+from harness.search.score import has_sliver, is_separated, strata_score
 from harness.search.tuning import Search, Trial, tune
 
 MOST_STRATA = 6
@@ -20,7 +20,6 @@ DISTINCT = 0.6
 OFFERED = -0.4
 
 TOO_FINE = Flag("too_fine", f"Over {MOST_STRATA} clusters that nothing sets apart.")
-SHORT = Flag("too_few_clusters", "Stray rows make up the number of clusters.")
 
 
 def choose(points: Points, method: Method, seed: int) -> Search:
@@ -28,22 +27,20 @@ def choose(points: Points, method: Method, seed: int) -> Search:
     by_borders = tuple(replace(each, objective="borders") for each in method.candidates)
     search = tune(points, replace(method, candidates=by_borders), seed)
 
-    trials, wanted = search.trials, method.fixed.get("n_clusters")
-    short = [t for t in search.ranked if wanted and len(_borders(points, t).shares) < wanted]
-    if len(short) < len(search.ranked):
-        trials = tuple(replace(t, score=None, defect=SHORT) if t in short else t for t in trials)
+    wanted = method.fixed.get("n_clusters")
 
     def scored(trial: Trial) -> Trial:
         if not trial.partition or trial.score is None:
             return trial
         found = _borders(points, trial)
-        if is_separated(found):
+        # Stray rows cannot make up a number of separated groups that was asked for.
+        if is_separated(found) and len(found.shares) >= (wanted or 0):
             return trial
-        if len(found.shares) > MOST_STRATA and wanted is None:
+        if trial.partition.n_clusters > MOST_STRATA and wanted is None:
             return replace(trial, score=None, defect=TOO_FINE)
-        return replace(trial, score=score(points, trial.partition.labels).value)
+        return replace(trial, score=strata_score(points, trial.partition.labels))
 
-    return replace(search, trials=tuple(parallel_map(scored, trials)))
+    return replace(search, trials=tuple(parallel_map(scored, search.trials)))
 
 
 def answers(points: Points, search: Search) -> list[Trial]:
@@ -63,7 +60,7 @@ def _other_views(points: Points, search: Search) -> Iterator[Trial]:
     """The runners-up are mostly the choice again, so each way of seeing groups offers its best."""
     sound = [trial for trial in search.ranked if not has_sliver(_borders(points, trial))]
     strata = {
-        trial: strata_score(points, trial.partition.labels, _borders(points, trial))
+        trial: strata_score(points, trial.partition.labels)
         for trial in sound
         if trial.partition and trial.partition.n_clusters <= MOST_STRATA
     }

@@ -23,7 +23,7 @@ SLIVER = 0.05
 STRATUM_COST = 0.05
 # Finer partitions are not refitted; they count as not reproducible.
 MOST_CLASSES = 20
-N_REFITS, REFITTED_SHARE = 20, 0.8
+N_REFITS, REFITTED_SHARE = 20, 0.9
 # The classes are fitted as auto's candidate is.
 CLASSES = {"n_init": 10, "tol": 1e-6}
 
@@ -43,7 +43,7 @@ def score(points: Points, labels: ndarray) -> Score:
         return Score(math.nan, found)
     if is_separated(found):
         return Score(found.score, found, True)
-    return Score(strata_score(points, labels, found), found)
+    return Score(strata_score(points, labels), found)
 
 
 def is_separated(found: Borders) -> bool:
@@ -57,10 +57,10 @@ def has_sliver(found: Borders) -> bool:
     return any(s < least and not gap for s, gap in zip(found.shares, found.gaps, strict=True))
 
 
-def strata_score(points: Points, labels: ndarray, found: Borders) -> float:
+def strata_score(points: Points, labels: ndarray) -> float:
     """Reproducibility − 1, less a little for each stratum past two and 1 for any sliver."""
-    k = len(found.shares)
-    sliver = cluster_sizes(labels).min() < SLIVER * len(labels) and k <= 0.5 / SLIVER
+    k = len(sizes := cluster_sizes(labels))
+    sliver = int(sizes.min()) < SLIVER * len(labels) and k <= 0.5 / SLIVER
     return reproducibility(points, labels, k) - 1 - STRATUM_COST * (k - 2) - sliver
 
 
