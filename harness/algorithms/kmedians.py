@@ -87,7 +87,8 @@ def _tabulated(points: Points) -> tuple[ndarray, ndarray, ndarray]:
     """Each value's rank in its column, the sorted columns, and the distances between the rows."""
     _, orders, ranks = _ranked(points.columns)
     table = kernels.distances.cost_table(points.X, points.tiles, True)[:, : len(points)]
-    return ranks.astype(np.int16), np.take_along_axis(points.X, orders.T, axis=0).copy("C"), table
+    ranks = ranks.astype(np.min_scalar_type(len(points)))
+    return ranks, np.take_along_axis(points.X, orders.T, axis=0).copy("C"), table
 
 
 def _restricted(whole: tuple[ndarray, ...], rows: ndarray) -> tuple[ndarray, ndarray, ndarray]:

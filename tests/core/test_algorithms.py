@@ -174,9 +174,10 @@ def test_dbscan_on_a_long_table_matches_scikit_learn_at_any_eps(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_kmedians_takes_the_same_steps_on_a_wide_table(seed):
     """Whole numbers keep every sum exact. More rows than columns would take the other path."""
-    X = np.random.default_rng(seed).poisson(3, (90, 100)).astype(float)
-    rows = np.flatnonzero(np.arange(90) % 7 > seed % 3)
-    wide, points = KMedians(2 + seed, random_state=0), Points(X[rows])
+    n = [90, 255, 256][seed % 3]  # Ranks take one byte up to 255 rows.
+    X = np.random.default_rng(seed).poisson(3, (n, n + 10)).astype(float)
+    rows = np.flatnonzero(np.arange(n) % 7 >= seed // 2)
+    wide, points = KMedians(1 + seed, random_state=0), Points(X[rows])
     draws = seeding_draws(0, wide.n_init, wide.n_clusters)
     ranked = (points.X, points.tiles, kmedians._ranked(points.columns))
     owners, _, total, _ = kernels.kmedians.search(*ranked, draws, 300)

@@ -135,10 +135,10 @@ def medians(ranks: ndarray, ordered: ndarray, members: ndarray) -> ndarray:
     """The median of each set of rows, a line of the mask ``members``, in a wide table.
 
     ``ordered[ranks[i, f], f]`` is the value of row i. The middle rank is found bit by bit, for
-    all features at once.
+    all features at once, in the type of ``ranks``, which must hold the number of rows.
     """
     n, n_features = ranks.shape
-    centres, work = empty((members.shape[0], n_features)), empty((3, n_features), np.int16)
+    centres, work = empty((members.shape[0], n_features)), empty((3, n_features), ranks.dtype)
     rows, lower, other, below = empty(n, np.int64), work[0], work[1], work[2]
     for c in range(members.shape[0]):
         size, bit = 0, 1

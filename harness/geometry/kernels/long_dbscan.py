@@ -44,7 +44,7 @@ def _link_listed(parents: ndarray, core: ndarray, lists: ndarray, counts: ndarra
             j = np.uint32(lists[i, place])
             # One test, nearly always false: in a resample, core[j] alone is unpredictable.
             if core[j] * (parents[j] != own) * (j != own):
-                _link(parents, i, np.int64(j))
+                _link(parents, i, lists[i, place])
                 own = _root(parents, i)
 
 
