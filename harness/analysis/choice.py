@@ -70,7 +70,8 @@ class Choice:
     """``tuned`` names the parameters that a search set, and ``best`` is its place in ``trials``.
 
     ``among_methods`` is whether the search chose the algorithm too. ``name`` is the algorithm's
-    in prose, and ``tried`` has that of each one searched.
+    in prose, and ``tried`` has that of each one searched. ``given`` is the column that held
+    ready-made labels.
     """
 
     algorithm: str
@@ -88,6 +89,7 @@ class Choice:
     borders: Borders
     separated: bool
     classes: tuple[ClassFit, ...]
+    given: str | None = None
 
     @property
     def criterion(self) -> str:
@@ -103,9 +105,11 @@ class Choice:
         trials = search.trials if search else ()
         best = search.ranked[0] if search and search.ranked else None
         traits = traits_of(estimator := result.clustering.fitted or result.method.estimator)
+        given = None if result.method.labels is None else str(result.method.fixed["column"])
+        unfitted = f"the labelling in '{given}'" if given else "the search"
         return cls(
             algorithm=result.algorithm,
-            name=traits.name if estimator else "the search",
+            name=traits.name if estimator else unfitted,
             citation=traits.citation,
             repeats=traits.repeats,
             params=result.params,
@@ -119,6 +123,7 @@ class Choice:
             borders=result.clustering.borders,
             separated=selection.separated,
             classes=_classes(result.clustering.fitted, trials),
+            given=given,
         )
 
 

@@ -25,8 +25,9 @@ from yaml import YAMLError
 from harness.config import sweeps
 from harness.config.merging import Merger, parsed
 from harness.config.quoting import as_override, quote
-from harness.config.sweeps import GIVEN, key_of
+from harness.config.sweeps import key_of
 from harness.core.errors import HarnessError, nearest_name
+from harness.core.method import GIVEN
 from harness.core.resources import CONF
 
 if TYPE_CHECKING:

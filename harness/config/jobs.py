@@ -11,12 +11,12 @@ from hydra.utils import get_object
 from numpy import ndarray
 
 from harness.config.methods import method_from
-from harness.config.sweeps import GIVEN, as_list, given_columns
+from harness.config.sweeps import as_list, given_columns
 from harness.core.checks import require_choice, require_count, require_known, typed
 from harness.core.cohort import Cohort
 from harness.core.errors import HarnessError
 from harness.core.job import Figures, Job
-from harness.core.method import Method
+from harness.core.method import GIVEN, Method
 from harness.core.protocol import Preparation, Protocol
 
 # The rest say where a result goes, not what it is.

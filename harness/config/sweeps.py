@@ -13,8 +13,6 @@ from harness.config.quoting import quote
 from harness.core.errors import HarnessError
 
 MAX_JOBS = 100_000
-# The algorithm that stands for the ready-made labels under `dataset.given`.
-GIVEN = "given"
 # A run's name has these anyway.
 NAMED = ("dataset", "dataset.path", "algorithm", "seed")
 

@@ -7,6 +7,9 @@ from typing import Any, Literal
 from harness.core.checks import require_above, require_choice, require_count, require_number
 from harness.core.errors import HarnessError
 
+# The algorithm that stands for the ready-made labels under `dataset.given`.
+GIVEN = "given"
+
 
 @dataclass(frozen=True)
 class Range:

@@ -157,6 +157,8 @@ def _against_the_null(found: Findings) -> Iterator[str]:
 
 def _choice(found: Findings) -> str:
     choice = found.choice
+    if choice.given:
+        return "The labels were given, and nothing was fitted."
     if not choice.trials:
         return "The parameters were given, and nothing was tuned."
     if choice.best is None:

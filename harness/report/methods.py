@@ -8,7 +8,7 @@ from harness.analysis.choice import Choice
 from harness.analysis.diagnostics import Diagnostics
 from harness.analysis.embeddings import TITLES
 from harness.analysis.findings import Findings
-from harness.analysis.verdict.assessment import DRAWS
+from harness.analysis.verdict.assessment import CORRECTION, DRAWS
 from harness.core.citation import Citation
 from harness.core.text import counted
 from harness.metrics import METRICS
@@ -54,7 +54,9 @@ class Methods:
         return f"({citation.cited})"
 
     def _clustering(self) -> Iterator[str]:
-        choice = self._found.choice
+        if (choice := self._found.choice).given:
+            yield f"The labels were made elsewhere, and read from the column '{choice.given}'."
+            return
         cited = f" {self._cite(choice.citation)}" if choice.citation else ""
         settings = settings_text(choice.params)
         method = choice.name + cited + f" with {settings}" * bool(settings)
@@ -84,8 +86,8 @@ class Methods:
                 f"We tested {rows} for separated groups against a single population (a Gaussian "
                 "copula with the data's correlations and unimodal margins), by the deepest valley "
                 "in the density and by the sparsest borders of k-means partitions, in sequential "
-                f"Monte Carlo tests {self._cite('besag')} of up to {DRAWS} draws with a weighted "
-                "Bonferroni correction."
+                f"Monte Carlo tests {self._cite('besag')} of up to {DRAWS} draws. The smaller "
+                f"p-value was multiplied by {CORRECTION}, a conservative Bonferroni correction."
             )
             if verdict.split:
                 yield "Failing that, we tested for a tighter split than a normal population gives."

@@ -28,7 +28,8 @@ def sentences(found: Findings, cite: Callable[[str], str]) -> Iterator[str]:
     kinds = {"numeric": recipe.numeric, "ordinal": recipe.ordinal, "categorical": recipe.nominal}
     counts = joined(f"{len(names):,} {kind}" for kind, names in kinds.items() if names)
     variables = "variables" if len(found.features) > 1 else "variable"
-    yield f"We clustered {found.n_used:,} rows on {counts} {variables}."
+    verb = "judged the labels of" if found.choice.given else "clustered"
+    yield f"We {verb} {found.n_used:,} rows on {counts} {variables}."
     if left_out := found.n_rows - found.n_used:
         yield f"We left out {counted(left_out, 'row')} with {found.why_left_out}."
     yield from _missing_values(found)

@@ -58,7 +58,8 @@ def answers(points: Points, search: Search) -> list[Trial]:
 
 def _other_views(points: Points, search: Search) -> Iterator[Trial]:
     """The runners-up are mostly the choice again, so each way of seeing groups offers its best."""
-    sound = [trial for trial in search.ranked if not has_sliver(_borders(points, trial))]
+    judged = ((trial, _borders(points, trial)) for trial in search.ranked)
+    sound = [trial for trial, found in judged if not (found.has_strays or has_sliver(found))]
     strata = {
         trial: strata_score(points, trial.partition.labels)
         for trial in sound

@@ -6,6 +6,7 @@ by how well refits reproduce it. docs/choice.md has the evidence.
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy import ndarray
@@ -25,7 +26,7 @@ STRATUM_COST = 0.05
 MOST_CLASSES = 20
 N_REFITS, REFITTED_SHARE = 20, 0.9
 # The classes are fitted as auto's candidate is.
-CLASSES = {"n_init": 10, "tol": 1e-6}
+CLASSES: dict[str, Any] = {"n_init": 10, "tol": 1e-6}
 
 
 @dataclass(frozen=True)

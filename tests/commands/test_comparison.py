@@ -3,6 +3,7 @@
 import csv
 import io
 import json
+import re
 import shutil
 from statistics import fmean, stdev
 
@@ -191,6 +192,10 @@ def test_ready_made_labels_are_scored_beside_the_methods(cli, workdir):
         assert row["silhouette"] == pytest.approx(silhouette_score(X[kept], labels[kept]), abs=1e-5)
         assert row["stability"] is None
     assert all(len(read_result(f)["features"]) == 3 for f in workdir.glob("results/t-*"))
+    for folder in workdir.glob("results/t-given-*"):
+        page = (folder / "report.html").read_text(encoding="utf-8")
+        assert "made elsewhere" in page and not re.search("We (clustered|used)|The search", page)
+        assert "made elsewhere" in " ".join(cli("assign", folder, "t.csv").out.split())
     table.assign(paper=truth).to_csv("t.csv", index=False)
     assert "skipped" not in cli(*sweep, "protocol.max_rows=100").out
 

@@ -191,8 +191,10 @@ def test_awkward_files_that_are_refused(cli, name, settings, message):
 
 def test_one_outlier_is_named_and_its_cluster_flagged(cli):
     table = ("dataset=table", f"dataset.path={AWKWARD}/one_outlier.csv", "dataset.truth=group")
-    ran = cli(*table, *KMEANS, "algorithm.n_clusters=2", "output=out")
+    ran = cli(*table, *KMEANS, "algorithm.n_clusters=2", "output=tamed")
     assert "row 18" in " ".join(ran.out.split())
+    assert read_result("tamed")["metrics"]["ari"] == 1
+    cli(*table, *KMEANS, "algorithm.n_clusters=2", "preprocess.scale=standard", "output=out")
     assert {"stray_split", "tiny_cluster"} <= {flag["code"] for flag in read_result("out")["flags"]}
 
 

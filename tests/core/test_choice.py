@@ -13,7 +13,7 @@ from harness.cohorts import generated
 from harness.geometry.points import Points
 from harness.metrics import ari
 from harness.search.borders import borders
-from tests.support import ALGORITHMS, NO_RESAMPLES, blobs
+from tests.support import ALGORITHMS, NO_RESAMPLES, ROOT, blobs
 
 
 @pytest.mark.parametrize(
@@ -129,6 +129,11 @@ def test_alternatives_are_distinct_and_their_settings_take_them():
         taken = harness.evaluate(X, other.algorithm, protocol=NO_RESAMPLES, **other.params)
         assert np.array_equal(taken.labels, other.labels)
         assert taken.metrics["score"] == pytest.approx(other.score)
+
+
+def test_no_alternative_has_a_cluster_of_stray_rows():
+    frame = pd.read_csv(ROOT / "tests/tables/awkward/one_outlier.csv")
+    assert all(np.bincount(a.labels).min() >= 5 for a in harness.select(frame).alternatives)
 
 
 def test_no_single_method_outscores_auto_on_a_setting_that_auto_tried():

@@ -240,7 +240,7 @@ def with_mounts(script, folder):
 def test_a_full_disk_gets_a_message_and_the_repeat_finishes(workdir):
     script = """
         mkdir disk; mount -t tmpfs -o size=24k none disk
-        "$@" output=disk/out || echo "status $?" $(ls disk/out/result.json 2>/dev/null)
+        "$@" output=disk/out >/dev/null || echo "status $?" $(ls disk/out/result.json 2>/dev/null)
         mount -o remount,size=20m disk; "$@" output=disk/out >/dev/null; ls disk/out/result.json
     """
     done = with_mounts(script, workdir)

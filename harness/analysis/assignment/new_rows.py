@@ -23,7 +23,7 @@ from harness.core.cohort import Cohort
 from harness.core.errors import HarnessError
 from harness.core.flag import Flag
 from harness.core.labels import NOISE, encode
-from harness.core.method import Method
+from harness.core.method import GIVEN, Method
 from harness.core.protocol import Protocol
 from harness.geometry.points import Points
 from harness.metrics.blocked import blocked_separation
@@ -160,6 +160,8 @@ def _fresh_labels(
     saved: SavedModel, features: pd.DataFrame, method: Method | None, seed: int
 ) -> tuple[ndarray | None, str]:
     lead = "There is no fresh clustering to compare with:"
+    if saved.algorithm == GIVEN:
+        return None, f"{lead} the training labels were made elsewhere."
     if method is None:
         return None, f"{lead} {saved.algorithm} is not built in; pass its --config-dir."
     try:

@@ -23,8 +23,8 @@ DRAWS = 99
 ENOUGH = 10  # Draws that reach the observed value, after which the answer cannot change.
 BATCH = 11
 LEVEL = 0.05
-# A weighted Bonferroni correction, with some to spare since the null is fitted to the data.
-VALLEY_FACTOR, BORDERS_FACTOR = 3, 2
+# Bonferroni's correction for two tests, with some to spare since the null is fitted to the data.
+CORRECTION = 3
 NONE_LEVEL = 0.025
 # Border scores that are hardly better than slices, and that the bends of one curve do not reach.
 FAINT_BORDERS, PLAIN_GROUPS = 0.05, 0.4
@@ -81,12 +81,16 @@ def assess_cohort(prepared: Prepared, ids: pd.Series | None, seed: int) -> Verdi
     if len(rows) > MAX_ROWS:
         rows = rng.choice(rows, MAX_ROWS, replace=False)
     table, n = prepared.measured.take(rows), len(rows)
-    if (population := Population.like(completed(table, rng), rng)) is None:
+    if (population := Population.like(X := completed(table, rng), rng)) is None:
         return Verdict("none", 1.0, SENTENCES["too few"], n)
     # The rows at a floor lie in a plane, and a line out of it can meet a valley.
     unpiled = population
     if (parted := without_piles(table)) is not table:
         unpiled = Population.like(completed(parted, rng), rng) or population
+    # Wild rows take the leading components, and leave the others on a line with chance gaps.
+    tame = population
+    if (wild := statistics.wild_rows(X)).any():
+        tame = Population.like(X[~wild], rng) or population
     n_components = len(prepared.recipe.constants.get("pca_axes", ()))
 
     def reduced(columns: ndarray, scales: ndarray | float) -> ndarray:
@@ -96,16 +100,16 @@ def assess_cohort(prepared: Prepared, ids: pd.Series | None, seed: int) -> Verdi
         return statistics.deepest_valley(reduced(columns, unpiled.scales), rng)
 
     def sparseness(columns: ndarray, rng: Generator) -> float:
-        return statistics.sparsest_borders(reduced(population.as_prepared(columns), 1.0), rng)
+        return statistics.sparsest_borders(reduced(tame.as_prepared(columns), 1.0), rng)
 
     def tightness(columns: ndarray, _: Generator) -> float:
         return statistics.tightest_split(reduced(columns, population.scales))
 
     valley, borders = _monte_carlo(depth(unpiled.observed, rng), depth, unpiled.draw, seed), None
-    p_value = min(1.0, VALLEY_FACTOR * valley.p_value)
-    if (sparse := sparseness(population.observed, rng)) > FAINT_BORDERS and p_value > LEVEL:
-        borders = _monte_carlo(sparse, sparseness, population.draw, seed, ENOUGH // 2)
-        p_value = min(p_value, BORDERS_FACTOR * borders.p_value)
+    p_value = min(1.0, CORRECTION * valley.p_value)
+    if (sparse := sparseness(tame.observed, rng)) > FAINT_BORDERS and p_value > LEVEL:
+        borders = _monte_carlo(sparse, sparseness, tame.draw, seed, ENOUGH // 2)
+        p_value = min(p_value, CORRECTION * borders.p_value)
     if p_value <= LEVEL:
         if sparse < PLAIN_GROUPS and on_one_curve(population.observed, population.draw(rng), rng):
             return Verdict("inconclusive", 1.0, SENTENCES["curve"], n)

@@ -2,6 +2,7 @@
 
 import numpy as np
 from numpy import ndarray
+from scipy.special import chdtri
 
 from harness.algorithms import KMeans
 from harness.geometry import kernels
@@ -16,15 +17,17 @@ SWEEPS = 4  # k-means only proposes lines here, and need not converge.
 BORDER_ROWS = 800
 # The numbers of clusters that are tried on each number of components.
 BORDER_VIEWS = {2: (2, 3, 4, 6), 6: (2, 3, 4, 6), 12: (10,)}
+# The share of a normal population that lies as far out as a wild row.
+WILD = 1e-5
 
 
 def deepest_valley(columns: ndarray, rng: np.random.Generator) -> float:
     """Along any column, or any line between neighbouring k-means centres."""
     depths = [kernels.valleys.along_columns(np.sort(columns, axis=1), 1.0)]
     for view in _views(columns):
-        tiles, singles = Points(view).tiles, TiledRows.of(view.astype(np.float32, order="C"))
+        tiles, single = Points(view).tiles, TiledRows.of(view.astype(np.float32, order="C"))
         for k in (k for k in CENTRES if 5 * k <= len(view)):
-            owners, centres, _, _ = kernels.kmeans.search(*singles, rng.random((1, k, 1)), SWEEPS)
+            owners, centres, _, _ = kernels.kmeans.search(*single, rng.random((1, k, 1)), SWEEPS)
             labels = owners[: len(view)].astype(np.int32)
             depths.append(kernels.valleys.between_centres(tiles, labels, centres.astype(float)))
     return max(depths)
@@ -56,6 +59,12 @@ def sparsest_borders(columns: ndarray, rng: np.random.Generator) -> float:
         if width >= scores.shape[1]:
             break
     return best
+
+
+def wild_rows(X: ndarray) -> ndarray:
+    """A mask of the rows of ``X`` that lie far out on the components of the border test."""
+    scores = leading_scores(X, max(BORDER_VIEWS))
+    return np.square(scores / scores.std(axis=0)).sum(axis=1) > chdtri(scores.shape[1], WILD)
 
 
 def tightest_split(columns: ndarray) -> float:
