@@ -37,6 +37,17 @@ def table(n, n_features):
     return pd.DataFrame(X).add_prefix("m").assign(group=group)
 
 
+def mixed_table(n, n_features):
+    """The same groups, with three columns skewed, two as categories and gaps in three."""
+    frame, rng = table(n, n_features), np.random.default_rng(0)
+    frame[["m0", "m1", "m2"]] = np.exp(frame[["m0", "m1", "m2"]] / 2).round(3)
+    frame["m3"] = np.where(frame["m3"] > frame["m3"].median(), "yes", "no")
+    frame["m4"] = pd.qcut(frame["m4"], 3, ["north", "east", "west"]).astype(str)
+    for name in ("m0", "m3", "m5"):
+        frame[name] = frame[name].mask(rng.random(n) < 0.1)
+    return frame
+
+
 def _on(file, *settings):
     return (*HARNESS, "dataset=table", f"dataset.path={file}", "dataset.truth=group", *settings)
 
@@ -54,6 +65,13 @@ def start_up():
         }.items():
             fails = "mistyped" in name
             row(name, process(*HARNESS, *arguments, cwd=folder, env=cache, fails=fails).seconds)
+        table(450, 6).to_csv(Path(folder, "table.csv"), index=False)
+        imports = "import pandas, numba, sklearn.cluster, matplotlib.pyplot, mlflow"
+        runs = (_on("table.csv", f"seed={seed}") for seed in range(4))
+        warm = min(process(*arguments, cwd=folder, env=cache).seconds for arguments in runs)
+        bare = min(process("-c", imports, cwd=folder).seconds for _ in range(3))
+        row("A warm run on 450 × 6", warm)
+        row("Only importing pandas, Numba, scikit-learn, pyplot and MLflow", bare)
 
 
 def breadth():
@@ -121,15 +139,22 @@ def scale():
     heading("`harness` on rows × 11", "Seconds", "Peak MB", "ARI", "Smallest cluster")
     with tempfile.TemporaryDirectory() as folder:
         process(*HARNESS, cwd=folder)
-        for n, algorithm in ((10**5, "auto"), (10**6, "auto"), (10**6, "kmeans"), (10**6, "gmm")):
-            if not (file := Path(folder, f"{n}.csv")).exists():
-                table(n, 11).to_csv(file, index=False)
-            out = Path(folder, f"{algorithm}{n}")
+        for n, algorithm, make in (
+            (10**5, "auto", table),
+            (10**6, "auto", table),
+            (10**6, "auto", mixed_table),
+            (10**6, "kmeans", table),
+            (10**6, "gmm", table),
+        ):
+            if not (file := Path(folder, f"{make.__name__}{n}.csv")).exists():
+                make(n, 11).to_csv(file, index=False)
+            out = Path(folder, f"{algorithm}-{file.stem}")
             cost = process(*_on(file, f"algorithm={algorithm}", f"output={out}"), cwd=folder)
             result = json.loads((out / "result.json").read_text())
             smallest = f"{result['clusters'][-1]['size'] / n:.2%}"
             megabytes = round(cost.megabytes)
-            row(f"{n:,}, {algorithm}", cost.seconds, megabytes, result["metrics"]["ari"], smallest)
+            name = f"{n:,}, {algorithm}" + ", mixed" * (make is mixed_table)
+            row(name, cost.seconds, megabytes, result["metrics"]["ari"], smallest)
 
 
 def long_dbscan():
@@ -146,7 +171,7 @@ def long_dbscan():
 
 
 def reading():
-    heading("A million rows", "Ours, s", "pandas, s", "Ours over pandas")
+    heading("Table", "Ours, s", "pandas, s", "Ours over pandas")
     numbers = table(10**6, 11)
     mixed = numbers.assign(
         patient_id=[f"{i:08d}" for i in range(10**6)],
@@ -155,9 +180,10 @@ def reading():
     )
     european = {"sep": ";", "decimal": ",", "encoding": "cp1252"}
     cases = {
-        "12 numeric columns": (numbers, {}),
+        "A million rows of 12 numbers": (numbers, {}),
         "with ids, categories and detection limits": (mixed, {}),
         "with ids and categories, as European Excel saves": (mixed.drop(columns="crp"), european),
+        "200 × 5,000": (table(200, 5_000), {}),
     }
     with tempfile.TemporaryDirectory() as folder:
         for name, (frame, options) in cases.items():

@@ -3,7 +3,7 @@
 import argparse
 import warnings
 
-from benchmarks import features, peers
+from benchmarks import features, peers, real
 from harness.core.threads import thread_count
 
 PARTS = {
@@ -11,6 +11,7 @@ PARTS = {
     for part in (
         peers.kernels, peers.estimators, features.sweep, features.start_up, features.breadth,
         features.leaderboard, features.scale, features.long_dbscan, features.reading,
+        real.choice, real.latent_classes,
     )
 }  # fmt: skip
 
