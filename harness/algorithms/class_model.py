@@ -105,20 +105,29 @@ class ClassModel:
         return np.concatenate(weights, axis=2)
 
     def climb(
-        self, statistics: ndarray, weights: ndarray, shrinkage: float, tol: float, max_iter: int
+        self,
+        statistics: ndarray,
+        weights: ndarray,
+        shrinkage: float,
+        tol: float,
+        max_iter: int,
+        drawn: ndarray | None = None,
     ) -> tuple[ndarray, int]:
         """EM in place, each start until its mean log-likelihood moves by less than ``tol``.
 
-        Returns those means and the number of steps.
+        ``drawn``, starts × rows, masks the rows of each. Returns the means and the number of steps.
         """
         reached, moving = np.full(len(weights), -np.inf), np.arange(len(weights))
         for step in range(1, max_iter + 1):
-            shares, now = posterior(statistics, weights[moving])
+            shares, now = posterior(
+                statistics, weights[moving], None if drawn is None else drawn[moving]
+            )
             going = np.abs(now - reached[moving]) >= tol
             reached[moving], moving = now, moving[going]
             if not len(moving) or step == max_iter:
                 break
-            weights[moving] = self.maximise(summed(statistics, shares)[going], shrinkage)
+            shares = shares if going.all() else shares[going]
+            weights[moving] = self.maximise(summed(statistics, shares), shrinkage)
         return reached, step
 
 
@@ -127,10 +136,24 @@ def summed(statistics: ndarray, shares: ndarray) -> ndarray:
     return (shares.reshape(-1, shares.shape[2]) @ statistics.T).reshape(*shares.shape[:2], -1)
 
 
-def posterior(statistics: ndarray, weights: ndarray) -> tuple[ndarray, ndarray]:
-    """Memberships as starts × classes × rows, and each start's mean log-likelihood."""
-    logs = (weights.reshape(-1, len(statistics)) @ statistics).reshape(*weights.shape[:2], -1)
-    logs -= (highest := logs.max(axis=1, keepdims=True))
+def log_densities(statistics: ndarray, weights: ndarray) -> ndarray:
+    """Starts × classes × rows."""
+    return (weights.reshape(-1, len(statistics)) @ statistics).reshape(*weights.shape[:2], -1)
+
+
+def posterior(
+    statistics: ndarray, weights: ndarray, drawn: ndarray | None = None
+) -> tuple[ndarray, ndarray]:
+    """Memberships as starts × classes × rows, and each start's mean log-likelihood.
+
+    A row that a start has not ``drawn`` belongs to no class, and does not count.
+    """
+    logs = log_densities(statistics, weights)
+    logs -= (highest := logs.max(axis=1))[:, None]
     shares = np.exp(np.maximum(logs, LOWEST_LOG, out=logs), out=logs)
-    shares /= (totals := shares.sum(axis=1, keepdims=True))
-    return shares, (np.log(totals) + highest).mean(axis=(1, 2))
+    totals = shares.sum(axis=1)
+    shares *= ((1.0 if drawn is None else drawn) / totals)[:, None]
+    highest += np.log(totals)
+    if drawn is None:
+        return shares, highest.mean(axis=1)
+    return shares, np.vecdot(highest, drawn) / drawn.sum(axis=1)

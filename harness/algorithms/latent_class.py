@@ -12,7 +12,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from harness.algorithms.base import Clusterer
-from harness.algorithms.class_model import ClassModel, Coding, posterior, summed
+from harness.algorithms.class_model import ClassModel, Coding, log_densities, posterior, summed
 from harness.algorithms.kmeans import KMeans
 from harness.algorithms.rules import Assigned, Rule
 from harness.algorithms.traits import Traits
@@ -27,6 +27,8 @@ from harness.geometry.points import MATRIX_ROWS, Points
 ROUGH = 100
 # The optima that a refit starts from.
 RIVALS = 3
+# Refits share their steps in batches that stay in the cache.
+BATCH_CELLS = 300_000
 
 
 def measured(points: Points) -> Measured:
@@ -167,15 +169,24 @@ class LatentClass(Clusterer):
         changes, and not what a start misses.
         """
         model, rng = _model(points), np.random.default_rng(self.random_state)
-        labels = np.empty((n_refits, len(points)), np.int64)
-        for own in labels:
-            drawn = model.statistics[:, rng.permutation(len(points))[: round(share * len(points))]]
-            weights = self._optima[:RIVALS].copy()
+        rivals, n = self._optima[:RIVALS], len(points)
+        drawn = np.zeros((n_refits, n))
+        for own in drawn:
+            own[rng.permutation(n)[: round(share * n)]] = 1.0
+
+        def refit(masks: ndarray) -> ndarray:
+            weights = np.tile(rivals, (len(masks), 1, 1))
+            settings = self.shrinkage, ROUGH * self.tol, self.max_iter
             reached, _ = model.climb(
-                drawn, weights, self.shrinkage, ROUGH * self.tol, self.max_iter
+                model.statistics, weights, *settings, masks.repeat(len(rivals), axis=0)
             )
-            own[:] = (weights[reached.argmax()] @ model.statistics).argmax(axis=0)
-        return labels
+            best = reached.reshape(len(masks), -1).argmax(axis=1)
+            best += len(rivals) * np.arange(len(masks))
+            return log_densities(model.statistics, weights[best]).argmax(axis=1)
+
+        cells = n_refits * len(rivals) * self.n_clusters * (n + len(model.statistics))
+        batches = np.array_split(drawn, min(n_refits, -(-cells // BATCH_CELLS)))
+        return np.vstack([refit(masks) for masks in batches])
 
     def _starts(self, points: Points) -> ndarray:
         """Memberships as starts × classes × rows."""

@@ -5,12 +5,13 @@ where one population was sliced, whatever its shape or density. docs/choice.md h
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray
+from scipy.linalg.lapack import dsyevr
 
 from harness.core.labels import NOISE, cluster_sizes, number_by_size
 from harness.geometry import kernels
@@ -74,6 +75,8 @@ class _Graph:
     neighbours: ndarray
     spacing: ndarray
     links: dict[View, ndarray]
+    # By a cluster's rows. Nested partitions have most of their clusters in common.
+    quantiles: dict[bytes, ndarray] = field(default_factory=dict)
 
 
 def borders(points: Points, labels: ndarray) -> Borders:
@@ -114,7 +117,7 @@ def _measure(points: Points, labels: ndarray) -> Borders:
     left_out = float(np.mean(stray | (~clustered & ~sparse)))
 
     sizes = cluster_sizes(joined)
-    positions, shares = _positions(graph.coordinates, joined, sizes), sizes / sizes.sum()
+    positions, shares = _positions(graph, joined, sizes), sizes / sizes.sum()
     pairs, found = shares * (1 - shares), []
     for view in graph.links:
         ratios, leaks = _leaks(graph, view, joined, sizes, positions)
@@ -157,17 +160,25 @@ def _noise_filled_in(graph: _Graph, labels: ndarray) -> ndarray:
     return joined
 
 
-def _positions(coordinates: ndarray, labels: ndarray, sizes: ndarray) -> ndarray:
+def _positions(graph: _Graph, labels: ndarray, sizes: ndarray) -> ndarray:
     """Each row's quantile along its cluster's longest axis, clipped to the middle half."""
-    positions = np.zeros(len(labels))
-    clustered = np.argsort(labels, kind="stable")[len(labels) - sizes.sum() :]
-    members = np.split(clustered, np.cumsum(sizes)[:-1])
-    parts = [(part := coordinates[rows]) - part.sum(axis=0) / len(rows) for rows in members]
-    axes = np.linalg.eigh([part.T @ part for part in parts])[1][:, :, -1]
-    for rows, part, axis in zip(members, parts, axes, strict=True):
-        along = rows[(part @ axis).argsort(kind="stable")]
-        positions[along] = np.arange(0.5, len(rows)) / len(rows)
+    positions, order = np.zeros(len(labels)), np.argsort(labels, kind="stable")
+    ends = (len(labels) - sizes.sum() + np.cumsum(sizes)).tolist()
+    for end, size in zip(ends, sizes.tolist(), strict=True):
+        rows = order[end - size : end]
+        if (key := rows.tobytes()) not in graph.quantiles:
+            graph.quantiles[key] = _quantiles_along(graph.coordinates[rows])
+        positions[rows] = graph.quantiles[key]
     return positions.clip(0.25, 0.75)
+
+
+def _quantiles_along(part: ndarray) -> ndarray:
+    part -= part.sum(axis=0) / len(part)
+    tall = len(part) > part.shape[1]
+    products = part.T @ part if tall else part @ part.T
+    leading = dsyevr(products, range="I", il=len(products), iu=len(products))[1][:, 0]
+    ranks = (part @ leading if tall else leading).argsort(kind="stable").argsort()
+    return (ranks + 0.5) / len(part)
 
 
 def _leaks(
