@@ -1,7 +1,15 @@
 """Partitions that can score well and mean nothing."""
 
+import numpy as np
+from numpy import ndarray
+
 from harness.core.flag import Flag
 from harness.core.partition import Partition
+from harness.geometry.points import Points
+from harness.preparation.ties import first_copies
+
+# A neighbour graph breaks ties, so it may part a few equal rows at a border.
+PARTED_SHARE = 0.05
 
 
 def smallest_real_cluster(n_rows: int) -> int:
@@ -23,3 +31,19 @@ def defect(partition: Partition) -> Flag | None:
     if len(real) < 2:
         return Flag("stray_split", "The split only isolates a few stray rows.")
     return None
+
+
+def parted_copies(points: Points, partition: Partition) -> Flag | None:
+    """Nothing in the data can put equal rows into different clusters."""
+    first = points.remember("first copies as measured", lambda: _first_copies(points))
+    if np.mean(partition.labels != partition.labels[first]) > PARTED_SHARE:
+        return Flag("parted_copies", "Identical rows lie in different clusters.")
+    return None
+
+
+def _first_copies(points: Points) -> ndarray:
+    """A gap is not equal to the value that fills it."""
+    if (table := points.measured) is None:
+        return first_copies(points.X)
+    gaps = np.hstack([np.isnan(table.numbers), table.codes < 0])
+    return first_copies(np.hstack([points.X, gaps[:, gaps.any(axis=0)]]))

@@ -15,7 +15,7 @@ from harness.core.partition import Partition
 from harness.core.seeds import derive_seed
 from harness.core.threads import parallel_map
 from harness.geometry.points import Points
-from harness.search.defects import defect
+from harness.search.defects import defect, parted_copies
 from harness.search.objectives import NEEDS, OBJECTIVES
 from harness.search.space import Params, grid, params_at
 
@@ -115,7 +115,7 @@ def _try(method: Method, params: Params, points: Points, seed: int) -> Trial:
         return Trial(method, params, defect=failure)
     if (needed := NEEDS.get(method.objective)) and needed not in dir(partition.estimator):
         raise HarnessError(f"The objective {method.objective} does not apply to {method.name}.")
-    if flaw := defect(partition):
+    if flaw := defect(partition) or parted_copies(points, partition):
         return Trial(method, params, partition, defect=flaw)
     score = OBJECTIVES[method.objective](points, partition)
     if not math.isfinite(score):

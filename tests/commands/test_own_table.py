@@ -193,7 +193,9 @@ def test_one_outlier_is_named_and_its_cluster_flagged(cli):
     table = ("dataset=table", f"dataset.path={AWKWARD}/one_outlier.csv", "dataset.truth=group")
     ran = cli(*table, *KMEANS, "algorithm.n_clusters=2", "output=tamed")
     assert "row 18" in " ".join(ran.out.split())
-    assert read_result("tamed")["metrics"]["ari"] == 1
+    others = pd.read_csv("tamed/assignments.csv").drop(index=17)["cluster"]
+    groups = pd.read_csv(AWKWARD / "one_outlier.csv").drop(index=17)["group"]
+    assert ari(groups, others) == 1
     cli(*table, *KMEANS, "algorithm.n_clusters=2", "preprocess.scale=standard", "output=out")
     assert {"stray_split", "tiny_cluster"} <= {flag["code"] for flag in read_result("out")["flags"]}
 

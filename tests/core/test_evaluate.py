@@ -213,3 +213,11 @@ def test_the_documented_example_runs(monkeypatch, capsys):
     page = (ROOT / "docs/python.md").read_text(encoding="utf-8")
     exec(page.split("```python")[1].split("```")[0], {})
     assert "001002" in capsys.readouterr().out
+
+
+def test_a_search_never_parts_identical_rows():
+    X = np.repeat([[0.0, 1], [1, 0], [4, 4]], [40, 30, 30], axis=0)
+    result = harness.evaluate(X, "spectral", protocol=NO_RESAMPLES)
+    assert all(len(set(result.labels[part])) == 1 for part in np.split(np.arange(100), [40, 70]))
+    defects = {trial.defect.code for trial in result.clustering.search.trials if trial.defect}
+    assert "parted_copies" in defects
