@@ -45,7 +45,7 @@ def run_summary(record: Record) -> str:
 
 
 def _data(record: Record) -> Iterator[str]:
-    yield f"{record['n_rows']:,} rows, {len(record['features']):,} features"
+    yield f"{counted(record['n_rows'], 'row')}, {counted(len(record['features']), 'feature')}"
     names: dict[tuple[str, str], list[str]] = {}
     for column in record["columns"]:
         names.setdefault((column["role"], column["note"]), []).append(column["name"])
@@ -110,7 +110,7 @@ def _classes(record: Record) -> Iterator[str]:
 
 def _clusters(record: Record) -> Iterator[str]:
     clusters = record["clusters"]
-    rows = [["cluster", "size", "silhouette", "stability", "how far to trust it"]]
+    rows = [[record["answer"]["noun"], "size", "silhouette", "stability", "how far to trust it"]]
     for cluster, appraisal in zip(clusters[:LISTED], record["answer"]["appraisals"], strict=False):
         scores = (number(cluster[name]) for name in ("silhouette", "stability"))
         rows.append([str(cluster["number"]), f"{cluster['size']:,}", *scores, appraisal["trust"]])

@@ -44,7 +44,8 @@ class Appraisal:
 class Answer:
     """``p_value`` is the verdict's as it is printed, and ``choice`` says how the method won.
 
-    ``covered_flags`` are codes of warnings that would only repeat the rest.
+    ``covered_flags`` are codes of warnings that would only repeat the rest, and ``noun`` is
+    "cluster" or "stratum".
     """
 
     headline: str
@@ -53,6 +54,7 @@ class Answer:
     choice: str
     appraisals: list[Appraisal]
     covered_flags: list[str]
+    noun: str
 
     @classmethod
     def of(cls, found: Findings) -> "Answer":
@@ -76,7 +78,8 @@ class Answer:
             for cluster in found.clusters
         ]
         covered = ["no_structure"] + ["weak_cluster"] * found.strata
-        return cls(_headline(found), p_value, statements, _choice(found), appraisals, covered)
+        headline, choice = _headline(found), _choice(found)
+        return cls(headline, p_value, statements, choice, appraisals, covered, found.noun)
 
 
 def answer_record(found: Findings, command: str) -> dict[str, Any]:

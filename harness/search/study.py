@@ -2,6 +2,7 @@
 
 import json
 import math
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -13,6 +14,7 @@ from optuna.distributions import (
     FloatDistribution,
     IntDistribution,
 )
+from optuna.exceptions import ExperimentalWarning
 from optuna.storages.journal import BaseJournalBackend, JournalStorage
 from optuna.trial import TrialState
 
@@ -38,7 +40,8 @@ class Sampling:
 
     def __init__(self, method: Method, extent: Sequence[Params], seed: int) -> None:
         make = method.sampler or partial(optuna.samplers.TPESampler, n_startup_trials=0)
-        self._study = optuna.create_study(direction="maximize", sampler=make(seed=seed))
+        with warnings.catch_warnings(action="ignore", category=ExperimentalWarning):
+            self._study = optuna.create_study(direction="maximize", sampler=make(seed=seed))
         self._space = {
             name: _distribution(dimension, [params[name] for params in extent])
             for name, dimension in method.space.items()
