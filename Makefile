@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: bench demo ui test test-cluster test-kernels lint lock
+.PHONY: bench demo ui test test-cluster test-kernels test-quick lint lock
 
 demo: .venv/installed
 	$(BIN)/harness +experiment=demo -j 2
@@ -12,6 +12,11 @@ ui: .venv/installed
 
 test: lint
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile
+
+test-quick: .venv/dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile tests/formats tests/outcomes \
+		tests/reference tests/tables $(addprefix tests/core/test_,$(addsuffix .py, \
+		algorithms cohorts latent_class metrics preparation traits))
 
 # As root, with the Debian packages that .ci/run installs. The daemons get a network of their own,
 # and end with the test process whatever becomes of it.
@@ -49,6 +54,7 @@ lock: .venv/bin/uv
 # Without bytecode, and where Python may not write it, every start takes three times as long.
 .venv/installed: pyproject.toml requirements.lock | .venv/bin/uv
 	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python -c requirements.lock -e .
+	$(BIN)/python -m compileall -q harness
 	@touch $@
 
 .venv/dev: .venv/installed
