@@ -42,9 +42,8 @@ def choices(suite, n_seeds):
     scores = {}
     for name, X, references in suite:
         auto, kmeans = (harness.evaluate(X, a, protocol=UNCHECKED) for a in ("auto", "kmeans"))
-        tried = [
-            trial.partition.labels for trial in auto.clustering.search.trials if trial.partition
-        ]
+        trials, as_input = auto.clustering.search.trials, np.argsort(auto.clustering.sample_rows)
+        tried = [trial.partition.labels[as_input] for trial in trials if trial.partition]
         best = max(agreement(labels, references) for labels in tried)
         scores[name] = (
             agreement(auto.labels, references),

@@ -72,9 +72,7 @@ class Spectral(Clusterer):
         self.labels_ = number_by_size(np.abs(embedding @ (left @ right)).argmax(axis=1))[0]
 
     def _embed(self, points: Points, width: int) -> ndarray:
-        neighbours = points.neighbours(self.n_neighbors - 1)[0]
-        n, k = neighbours.shape
-        graph = sparse.csr_array((np.ones(n * k), neighbours.ravel(), np.arange(n + 1) * k), (n, n))
+        n, graph = len(points), points.neighbour_graph(self.n_neighbors - 1)
         graph = graph + graph.T
         scale, walk = graph.sum(axis=1) ** -0.5, graph.copy()
         walk.data *= scale.repeat(np.diff(walk.indptr)) * scale[walk.indices]

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy import ndarray
 from numpy.typing import ArrayLike
+from scipy import sparse
 from scipy.linalg.lapack import dpstrf
 from scipy.spatial.distance import squareform
 
@@ -287,6 +288,11 @@ class Points:
 
         rows, lengths = self.remember(("neighbours", width), compute)
         return rows[:, :k], lengths[:, :k]
+
+    def neighbour_graph(self, k: int) -> sparse.csr_array:
+        """A link from each row to each of its ``k`` nearest others."""
+        n, k = (others := self.neighbours(k)[0]).shape
+        return sparse.csr_array((np.ones(n * k), others.ravel(), np.arange(n + 1) * k), (n, n))
 
     def kth_distances(self, k: int, limit: int) -> ndarray:
         """The distance to the k-th nearest other row, from each row or from a sample of ``limit``.

@@ -110,3 +110,10 @@ def test_the_null_explains_the_scores_of_a_single_population():
         assert sliced.metrics[f"null_{name}"] == approx(sliced.metrics[name], abs=0.04)
     real = harness.evaluate(generated.phenotypes(), "kmeans").metrics
     assert real["silhouette"] > real["null_silhouette"] + 0.15
+
+
+def test_a_ring_within_a_ring_is_not_one_curve():
+    rng = np.random.default_rng(0)
+    angles, radii = rng.uniform(0, 2 * np.pi, 1000), np.repeat([0.45, 1.0], 500)
+    X = radii[:, None] * np.c_[np.cos(angles), np.sin(angles)] + rng.normal(0, 0.04, (1000, 2))
+    assert {harness.assess(X, seed).kind for seed in range(3)} == {"clusters"}

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy import ndarray
 from scipy.cluster.hierarchy import DisjointSet
-from scipy.spatial.distance import pdist
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial.distance import cdist, pdist
 
 from harness.algorithms import KMeans
-from harness.geometry import kernels
 from harness.geometry.components import principal_axes
 from harness.geometry.points import Points
 
@@ -17,8 +17,12 @@ PAIRED_COLUMNS = 10
 MISFIT = 0.1
 # At most this share of the variance lies off a curve. A chain of round groups leaves more.
 THIN = 0.05
-# The rows crowd at a curve's bends, so a break must be this many times emptier, beyond chance.
-BREAK_FOLD, BREAK_DEPTH = 4.0, 0.5
+# The rows crowd at a curve's bends, so a break must be this many times emptier, by this z-score.
+BREAK_FOLD, BREAK_DEPTH = 2.0, 3.0
+# A path depends on its random centres, so several vote.
+PATHS = 5
+# A curve is not one if links to this many neighbours leave this share of the rows apart.
+LINKS, APART = 10, 0.1
 
 
 def on_one_curve(observed: ndarray, draw: ndarray, rng: np.random.Generator) -> bool:
@@ -35,14 +39,38 @@ def on_one_curve(observed: ndarray, draw: ndarray, rng: np.random.Generator) -> 
     if n_columns < 2 or max(misfits) < MISFIT:
         return False
     rows = views[int(np.argmax(misfits))][0]
-    along, nearest = _projected(rows, _curve(rows, rng))
+    return not _in_pieces(rows) and sum(_unbroken(rows, rng) for _ in range(PATHS)) > PATHS / 2
+
+
+def _in_pieces(rows: ndarray) -> bool:
+    pieces = connected_components(Points(rows).neighbour_graph(LINKS), directed=False)[1]
+    return np.bincount(pieces).max() <= (1 - APART) * len(rows)
+
+
+def _unbroken(rows: ndarray, rng: np.random.Generator) -> bool:
+    nearest = _projected(rows, path := _curve(rows, rng))
     off_curve = np.square(rows - nearest).sum(axis=1).mean()
     if off_curve > THIN * rows.var(axis=0).sum():
         return False
     thickness = np.sqrt(off_curve / (rows.shape[1] - 1))
     if _void_share(rows, nearest + rng.normal(0, thickness, rows.shape)) >= 2 * MISFIT:
         return False
-    return kernels.valleys.along_columns(np.sort(along)[None], BREAK_FOLD) < BREAK_DEPTH
+    return _deepest_break(rows, path[1:-1], thickness) < BREAK_DEPTH
+
+
+def _deepest_break(rows: ndarray, centres: ndarray, thickness: float) -> float:
+    """The rows round the middle of a link, against those round the fullest centre on each side."""
+    radius = max(2 * thickness, np.median(np.linalg.norm(np.diff(centres, axis=0), axis=1)) / 3)
+    around, between = (
+        (cdist(places, rows) < radius).sum(axis=1)
+        for places in (centres, (centres[:-1] + centres[1:]) / 2)
+    )
+    before, after = np.maximum.accumulate(around), np.maximum.accumulate(around[::-1])[::-1]
+    # Anscombe's transform gives a difference of counts unit variance.
+    high, low = np.sqrt(
+        2 * np.array([np.minimum(before[:-1], after[1:]), BREAK_FOLD * between]) + 0.75
+    )
+    return float(np.max(high - low))
 
 
 def _void_share(rows: ndarray, drawn: ndarray) -> float:
@@ -70,11 +98,11 @@ def _curve(rows: ndarray, rng: np.random.Generator) -> ndarray:
     return np.vstack([2 * path[0] - path[1], path, 2 * path[-1] - path[-2]])
 
 
-def _projected(rows: ndarray, path: ndarray) -> tuple[ndarray, ndarray]:
-    """How far along the path each row's nearest point lies, and that point."""
+def _projected(rows: ndarray, path: ndarray) -> ndarray:
+    """The point of the path that is nearest to each row."""
     steps = np.diff(path, axis=0)
-    lengths = np.linalg.norm(steps, axis=1)
-    shares = (np.einsum("isd,sd->is", rows[:, None] - path[:-1], steps) / lengths**2).clip(0, 1)
-    feet = path[:-1] + shares[:, :, None] * steps
-    step, every = np.square(feet - rows[:, None]).sum(axis=2).argmin(axis=1), np.arange(len(rows))
-    return np.cumsum(lengths)[step] - (1 - shares[every, step]) * lengths[step], feet[every, step]
+    shares = np.einsum("isd,sd->is", rows[:, None] - path[:-1], steps) / np.square(steps).sum(
+        axis=1
+    )
+    feet = path[:-1] + shares.clip(0, 1)[:, :, None] * steps
+    return feet[np.arange(len(rows)), np.square(feet - rows[:, None]).sum(axis=2).argmin(axis=1)]

@@ -23,7 +23,7 @@ WILD = 1e-5
 
 def deepest_valley(columns: ndarray, rng: np.random.Generator) -> float:
     """Along any column, or any line between neighbouring k-means centres."""
-    depths = [kernels.valleys.along_columns(np.sort(columns, axis=1), 1.0)]
+    depths = [kernels.valleys.along_columns(np.sort(columns, axis=1))]
     for view in _views(columns):
         tiles, single = Points(view).tiles, TiledRows.of(view.astype(np.float32, order="C"))
         for k in (k for k in CENTRES if 5 * k <= len(view)):

@@ -18,9 +18,8 @@ TUBE = 2.0  # Its squared radius, in mean squared distances of two clusters from
 
 
 @inlined
-def _depth(counts: ndarray, n_lines: int, fold: float, work: ndarray) -> float:
-    """The largest z-score by which a window holds fewer rows than one as wide on each side
-    would with its rows divided by ``fold``.
+def _depth(counts: ndarray, n_lines: int, work: ndarray) -> float:
+    """The largest z-score by which a window holds fewer rows than one as wide on each side.
 
     Each score is charged for the number of places tried, so that the many narrow windows do not
     drown the few wide ones (after Dümbgen and Spokoiny 2001).
@@ -39,7 +38,7 @@ def _depth(counts: ndarray, n_lines: int, fold: float, work: ndarray) -> float:
         for i in range(BINS - width - 1, 0, -1):
             end = BINS + i + width
             peak = max(peak, running[end + width] - running[end])
-            low, high = fold * (running[end] - running[end - width]), min(left[i], peak)
+            low, high = running[end] - running[end - width], min(left[i], peak)
             if high > low:  # Anscombe's transform gives a difference of counts unit variance.
                 deepest = max(deepest, math.sqrt(2 * high + 0.75) - math.sqrt(2 * low + 0.75))
         if deepest > 0.0:
@@ -48,7 +47,7 @@ def _depth(counts: ndarray, n_lines: int, fold: float, work: ndarray) -> float:
 
 
 @kernel
-def along_columns(ordered: ndarray, fold: float) -> float:
+def along_columns(ordered: ndarray) -> float:
     """``ordered`` holds each column sorted."""
     n_features, n = ordered.shape
     best, work = NO_VALLEY, empty((2, 3 * BINS + 1))
@@ -59,7 +58,7 @@ def along_columns(ordered: ndarray, fold: float) -> float:
             at = 4 + (ordered[f, i] - low) * scale
             if 0 <= at < BINS:
                 counts[int(at)] += 1
-        best = max(best, _depth(counts, n_features, fold, work))
+        best = max(best, _depth(counts, n_features, work))
     return best
 
 
@@ -106,7 +105,7 @@ def between_centres(tiles: ndarray, labels: ndarray, centres: ndarray) -> float:
             seen[a, b] = 1.0
             if not seen[b, a]:
                 _count_in_tube(costs, labels, a, b, length, bins, counts)
-                best = max(best, _depth(counts, k, 1.0, work))
+                best = max(best, _depth(counts, k, work))
     return best
 
 
