@@ -15,6 +15,7 @@ import harness
 from benchmarks import cohorts, plain_sweep
 from benchmarks.timing import heading, ratio, row, timed
 from harness.algorithms import LatentClass
+from harness.preparation.ties import LEVELS
 
 FOLDER = Path(__file__).resolve().parents[2] / "shared/cohorts"
 
@@ -67,7 +68,7 @@ def _candidates(X, pairs, distances):
             (graph + graph.T) / 2, n_components=ks[-1], drop_first=False, random_state=0
         )
         yield from (_cluster_qr(vectors[:, :k]) for k in ks)
-    for radius in np.quantile(pairs, [0.03, 0.115, 0.2]) if width <= 30 else ():
+    for radius in np.quantile(pairs[pairs > 0], [0.03, 0.115, 0.2]) if width <= 30 else ():
         ends = plain_sweep.climb(X, radius, lambda squared, r=radius: squared <= r**2)
         yield cluster.DBSCAN(radius, min_samples=1, algorithm="brute").fit_predict(ends)
 
@@ -93,16 +94,20 @@ def choice():
 
 
 def latent_classes():
-    """Without shrinkage, so that both maximise the same likelihood."""
+    """Without shrinkage, so that both maximise the same likelihood.
+
+    Coded columns are categories: as normal ones, a class collapses onto a value and StepMix fails.
+    """
     heading("k = 1..6, 20 starts", "Ours, s", "StepMix, s", "Ratio", "Our log-likelihood less its")
     for name in ("votes", "kidney"):
         frame = pd.read_csv(FOLDER / f"labelled/{name}.csv").drop(columns="truth")
+        frame = frame.astype({c: "category" for c in frame if frame[c].nunique() <= LEVELS})
         LatentClass(2).fit(frame)
         (ours, own), (theirs, other) = (
             timed(lambda fit=fit, frame=frame: np.array([fit(frame, k) for k in range(1, 7)]))
             for fit in (_ours, _stepmix)
         )
-        row(name, ours, theirs, ratio(theirs, ours), ", ".join(f"{d:.1f}" for d in own - other))
+        row(name, ours, theirs, ratio(theirs, ours), ", ".join(f"{d:z.1f}" for d in own - other))
 
 
 def _ours(frame, k):
@@ -113,8 +118,8 @@ def _stepmix(frame, k):
     from stepmix import StepMix
     from stepmix.utils import get_mixed_descriptor
 
-    items = [c for c in frame if frame[c].nunique() <= 2 or frame[c].dtype.kind not in "if"]
-    coded = frame.assign(**{c: frame[c].astype("category").cat.codes for c in items})
+    items = list(frame.select_dtypes("category"))
+    coded = frame.assign(**{c: frame[c].cat.codes for c in items})
     kinds = {"categorical_nan": items, "gaussian_diag_nan": frame.columns.drop(items).tolist()}
     data, model = get_mixed_descriptor(
         coded.astype(float).mask(frame.isna()), **{kind: c for kind, c in kinds.items() if c}

@@ -21,6 +21,7 @@ from harness.core.citation import Citation
 from harness.core.errors import HarnessError
 from harness.core.labels import number_components
 from harness.core.measured import Measured
+from harness.core.protocol import QUADRATIC_ROWS
 from harness.geometry.points import MATRIX_ROWS, Points
 
 # Starts are compared once they move by less than this many times ``tol``.
@@ -36,6 +37,8 @@ def measured(points: Points) -> Measured:
 
 
 def _model(points: Points) -> ClassModel:
+    if len(points) > QUADRATIC_ROWS:  # Only the final fit takes so many, and they fill the memory.
+        return ClassModel(measured(points))
     return points.remember("class model", lambda: ClassModel(measured(points)))
 
 

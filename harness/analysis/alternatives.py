@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy import ndarray
 
@@ -29,7 +30,8 @@ class OtherAnswer:
 
 def other_answers(result: Result, searched: ndarray) -> tuple[OtherAnswer, ...]:
     """``searched`` are the input rows that the search worked on."""
-    features, used = result.cohort.features, result.prepared.used
+    features, used = result.cohort.features.iloc[searched], result.prepared.used
+    every = np.ones(len(features), bool)
     return tuple(
         OtherAnswer(
             other.algorithm,
@@ -37,8 +39,9 @@ def other_answers(result: Result, searched: ndarray) -> tuple[OtherAnswer, ...]:
             other.separated,
             cluster_sizes(other.labels).tolist(),
             ari(result.labels[used], other.labels[used]),
-            cluster_marks(profile_table(features, used, described_groups(other.labels, used))),
-            deciding_columns(features.iloc[searched], other.labels[searched], result.seed),
+            cluster_marks(profile_table(features, every, described_groups(labels, every))),
+            deciding_columns(features, labels, result.seed),
         )
         for other in result.selection.alternatives[1:]
+        for labels in [other.labels[searched]]
     )

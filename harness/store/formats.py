@@ -30,12 +30,15 @@ def csv_text(table: pd.DataFrame) -> str:
     """Text that a spreadsheet would evaluate gets a leading apostrophe, in the header too."""
     safe = table.set_axis(range(table.shape[1]), axis=1)
     for j, dtype in enumerate(table.dtypes):
-        if dtype.kind not in "biuf":
+        if dtype.kind == "f":  # pandas' float_format takes nearly twice as long.
+            values = safe[j].to_numpy(float, na_value=np.nan).tolist()
+            safe[j] = np.array([f"{x:.10g}" if x == x else "" for x in values], object)
+        elif dtype.kind not in "biu":
             text = safe[j].astype("str")
             if any(map(_evaluated, text.unique().tolist())):
                 safe[j] = text.map(_as_text)
     header = [_as_text(name) for name in table.columns]
-    return safe.to_csv(index=False, header=header, lineterminator="\n", float_format="%.10g")
+    return safe.to_csv(index=False, header=header, lineterminator="\n")
 
 
 def _evaluated(cell: Any) -> bool:
