@@ -173,6 +173,7 @@ def _positions(graph: _Graph, labels: ndarray, sizes: ndarray) -> ndarray:
 
 
 def _quantiles_along(part: ndarray) -> ndarray:
+    """``leading_scores`` would solve for every axis, which slows the whole choice by a tenth."""
     part -= part.sum(axis=0) / len(part)
     tall = len(part) > part.shape[1]
     products = part.T @ part if tall else part @ part.T

@@ -33,27 +33,29 @@ def on_one_curve(observed: ndarray, draw: ndarray, rng: np.random.Generator) -> 
         identity = np.eye(n_columns)
         planes = [identity[[i, j]] for i in range(n_columns) for j in range(i)]
     views = [
-        (observed @ axes.T, draw @ axes.T) for axes in [principal_axes(observed)[0][:3], *planes]
+        (Points(observed @ axes.T), draw @ axes.T)
+        for axes in [principal_axes(observed)[0][:3], *planes]
     ]
     misfits = [_void_share(*view) for view in views]
     if n_columns < 2 or max(misfits) < MISFIT:
         return False
-    rows = views[int(np.argmax(misfits))][0]
-    return not _in_pieces(rows) and sum(_unbroken(rows, rng) for _ in range(PATHS)) > PATHS / 2
+    points = views[int(np.argmax(misfits))][0]
+    return not _in_pieces(points) and sum(_unbroken(points, rng) for _ in range(PATHS)) > PATHS / 2
 
 
-def _in_pieces(rows: ndarray) -> bool:
-    pieces = connected_components(Points(rows).neighbour_graph(LINKS), directed=False)[1]
-    return np.bincount(pieces).max() <= (1 - APART) * len(rows)
+def _in_pieces(points: Points) -> bool:
+    pieces = connected_components(points.neighbour_graph(LINKS), directed=False)[1]
+    return np.bincount(pieces).max() <= (1 - APART) * len(points)
 
 
-def _unbroken(rows: ndarray, rng: np.random.Generator) -> bool:
-    nearest = _projected(rows, path := _curve(rows, rng))
+def _unbroken(points: Points, rng: np.random.Generator) -> bool:
+    rows, path = points.X, _curve(points, rng)
+    nearest = _projected(rows, path)
     off_curve = np.square(rows - nearest).sum(axis=1).mean()
     if off_curve > THIN * rows.var(axis=0).sum():
         return False
     thickness = np.sqrt(off_curve / (rows.shape[1] - 1))
-    if _void_share(rows, nearest + rng.normal(0, thickness, rows.shape)) >= 2 * MISFIT:
+    if _void_share(points, nearest + rng.normal(0, thickness, rows.shape)) >= 2 * MISFIT:
         return False
     return _deepest_break(rows, path[1:-1], thickness) < BREAK_DEPTH
 
@@ -73,18 +75,18 @@ def _deepest_break(rows: ndarray, centres: ndarray, thickness: float) -> float:
     return float(np.max(high - low))
 
 
-def _void_share(rows: ndarray, drawn: ndarray) -> float:
+def _void_share(points: Points, drawn: ndarray) -> float:
     """The share of ``drawn`` that lies half as far again from the rows as those rows do."""
-    points, k = Points(rows), max(5, len(rows) // 50)
+    k = max(5, len(points) // 50)
     spacing = points.neighbours(k)[1][:, -1]
     around, lengths = points.nearest_to(drawn, k)
     return float(np.mean(lengths[:, -1] > 1.5 * spacing[around].mean(axis=1)))
 
 
-def _curve(rows: ndarray, rng: np.random.Generator) -> ndarray:
+def _curve(points: Points, rng: np.random.Generator) -> ndarray:
     """k-means centres strung into one path, the shortest links first, and run out at both ends."""
-    k = int(np.clip(len(rows) // 15, 4, 20))
-    centres = KMeans(k, n_init=5, random_state=rng).fit_points(Points(rows)).cluster_centers_
+    k = int(np.clip(len(points) // 15, 4, 20))
+    centres = KMeans(k, n_init=5, random_state=rng).fit_points(points).cluster_centers_
     linked: list[list[int]] = [[] for _ in centres]
     pieces, pairs = DisjointSet(range(len(centres))), np.transpose(np.triu_indices(len(centres), 1))
     for a, b in pairs[np.argsort(pdist(centres), kind="stable")].tolist():
@@ -101,8 +103,6 @@ def _curve(rows: ndarray, rng: np.random.Generator) -> ndarray:
 def _projected(rows: ndarray, path: ndarray) -> ndarray:
     """The point of the path that is nearest to each row."""
     steps = np.diff(path, axis=0)
-    shares = np.einsum("isd,sd->is", rows[:, None] - path[:-1], steps) / np.square(steps).sum(
-        axis=1
-    )
+    shares = np.vecdot(rows[:, None] - path[:-1], steps) / np.vecdot(steps, steps)
     feet = path[:-1] + shares.clip(0, 1)[:, :, None] * steps
     return feet[np.arange(len(rows)), np.square(feet - rows[:, None]).sum(axis=2).argmin(axis=1)]
